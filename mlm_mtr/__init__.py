@@ -1,0 +1,30 @@
+"""Distance-based regression for one target or many.
+
+The names in `__all__` are the public interface. The subpackages are the derivations behind them, and may change.
+"""
+
+from mlm_mtr import datasets
+from mlm_mtr.evaluation.dobscv import DOBSCV
+from mlm_mtr.evaluation.metrics import arrmse, relative_improvement, rrmse
+from mlm_mtr.models.emlm import EMLMRegressor
+from mlm_mtr.models.mlm import MLMRegressor
+from mlm_mtr.models.sparse import SparseMLMRegressor
+from mlm_mtr.multitarget.chains import EnsembleOfChains
+from mlm_mtr.multitarget.single_target import SingleTarget
+from mlm_mtr.multitarget.stacking import StackedSingleTarget
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DOBSCV",
+    "EMLMRegressor",
+    "EnsembleOfChains",
+    "MLMRegressor",
+    "SingleTarget",
+    "SparseMLMRegressor",
+    "StackedSingleTarget",
+    "arrmse",
+    "datasets",
+    "relative_improvement",
+    "rrmse",
+]
