@@ -3,9 +3,11 @@
 The names in `__all__` are the public interface. The subpackages are the derivations behind them, and may change.
 """
 
-from mlm_mtr import datasets
+from mlm_mtr import datasets, papers
+from mlm_mtr.adaptive.model import AdaptiveEMLMRegressor
 from mlm_mtr.evaluation.dobscv import DOBSCV
 from mlm_mtr.evaluation.metrics import arrmse, relative_improvement, rrmse
+from mlm_mtr.io.model_file import load, save
 from mlm_mtr.models.emlm import EMLMRegressor
 from mlm_mtr.models.mlm import MLMRegressor
 from mlm_mtr.models.sparse import SparseMLMRegressor
@@ -17,6 +19,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "DOBSCV",
+    "AdaptiveEMLMRegressor",
     "EMLMRegressor",
     "EnsembleOfChains",
     "MLMRegressor",
@@ -25,6 +28,9 @@ __all__ = [
     "StackedSingleTarget",
     "arrmse",
     "datasets",
+    "load",
+    "papers",
     "relative_improvement",
     "rrmse",
+    "save",
 ]

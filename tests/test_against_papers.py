@@ -126,7 +126,7 @@ def test_fewer_references(kind, targets, selection, alpha):
 
 @pytest.mark.parametrize(("p", "targets"), [(0.2, 1), (0.6, 2), (1.0, 1)])
 def test_sparse_mlm(p, targets):
-    X, Y, new = problem(50, inputs=2, targets=targets, repeats=5)
+    X, Y, new = problem(50, inputs=2, targets=targets)  # no copies: rounding decides how many of those survive
     model = SparseMLMRegressor(p).fit(X, Y)
 
     def method(X, Y, new):

@@ -11,18 +11,18 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
 from ..core.fitting import Fitted, Split, interpolate, regress, require_dense_memory, require_full_memory
+from ..core.links import Links
+from ..core.machine import Array, Index, blocks, showing_progress
 from ..core.outputs import Code, DistanceMap
 from ..core.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
 from ..core.selection import select
 from .checks import check_choice, check_number, count_references, is_dask, target_names, training_rows
 from .learner import DistanceLearner
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
-
-from ..core.links import Links
-from ..core.machine import Array, Index, blocks, showing_progress
 
 # %% ../../nbs/models/11_base.ipynb #403de644
 @dataclass(frozen=True)
@@ -115,12 +115,8 @@ class DistanceRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             x_scaling, y_scaling = (Scaling.of_range(low, high, self.scale) for low, high in (inputs, outputs))
             table = replace(table, x_scaling=x_scaling, y_scaling=y_scaling)
             self.reference_indices_, (self._map, _) = self._fit_rows(table, None, [], separate=False)
-        self._x_scaling, self._y_scaling, self._y_ndim, self._target_names = (
-            x_scaling,
-            y_scaling,
-            y_ndim,
-            target_names(y),
-        )
+        self._x_scaling, self._y_scaling, self._input_range = x_scaling, y_scaling, inputs
+        self._y_ndim, self._target_names = y_ndim, target_names(y)
         return self
 
     def predict(self, X: Any) -> Array:

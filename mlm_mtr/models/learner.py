@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from ..core.fitting import Split, held_rows
-from ..core.outputs import DistanceMap
-from ..core.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
-from ..core.single import Folds
 from sklearn.base import clone
 from sklearn.utils.validation import check_array
 
+from ..core.fitting import Split, held_rows
 from ..core.links import Links
 from ..core.machine import Array, Index
+from ..core.outputs import DistanceMap
 from ..core.repeats import find_points, rejoin_copies
+from ..core.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
+from ..core.single import Folds
 
 # %% ../../nbs/models/12_learner.ipynb #7e2e6635
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class DistanceLearner:
         table = Rows(check_array(X, ensure_all_finite=False), Y)
         self.model._check(int((~np.isnan(Y)).sum(axis=0).max()))
         require_finite(inputs := column_ranges(table)[0], "X", FILL_INPUTS, getattr(X, "columns", None))
-        self.x_scaling = Scaling.of_range(inputs[0], inputs[1], model.scale)
+        self.x_scaling, self.input_range = Scaling.of_range(inputs[0], inputs[1], model.scale), inputs
         self.y_scaling = Scaling.of_range(np.nanmin(Y, axis=0), np.nanmax(Y, axis=0), model.scale)
         self.table = replace(table, x_scaling=self.x_scaling)
         self.inputs = self.table.take(slice(None))[0] if model._interpolates(len(Y)) else None

@@ -11,18 +11,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from ..core.fitting import Split
-from ..core.rows import Scaling
-from ..evaluation.dobscv import DOBSCV
-from ..models.checks import check_number, known_targets, target_matrix, target_names
-from .clones import CloneLearner
-from .stages import Training
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, MultiOutputMixin, RegressorMixin
 from sklearn.model_selection import GroupKFold, check_cv
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
+from ..core.fitting import Split
 from ..core.machine import Array, blocks, showing_progress
+from ..core.rows import Scaling
+from ..evaluation.dobscv import DOBSCV
+from ..models.checks import check_number, known_targets, target_matrix, target_names
+from .clones import CloneLearner
+from .stages import Training
 
 # %% ../../nbs/multitarget/12_wrapper.ipynb #af69720e
 def make_splits(cv: Any, X: Any, Y: Array, groups: Any, random_state: Any) -> list[Split]:
@@ -103,6 +103,7 @@ class Wrapper(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, BaseEstimato
         with showing_progress(self.verbose):
             self._fit(Training(learner, known, scaling, self._splits(X, Y, groups), names or range(Y.shape[1])))
         self._y_scaling, self._y_ndim, self._target_names = scaling, y_ndim, names
+        self._input_range = getattr(learner, "input_range", None)
         return self
 
     def predict(self, X: Any) -> Array:
