@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from contenders import MODELS
+from contenders import MODELS, SMALL_SETS_ONLY
 from joblib import Parallel, delayed
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, TimeSeriesSplit
 from threadpoolctl import threadpool_limits
 
 from mlm_mtr import datasets
@@ -40,7 +40,10 @@ def score(name, protocol, split, model):
     Y_train, Y_test = data.Y.to_numpy()[train], data.Y.to_numpy()[test]
     with threadpool_limits(1):
         start = time.process_time()
-        fitted = MODELS[model](data.X).fit(data.X.iloc[train], Y_train)
+        fitted = MODELS[model](data.X)
+        if protocol == "chronological" and model == "adaptive":
+            fitted.set_params(cv=TimeSeriesSplit())
+        fitted.fit(data.X.iloc[train], Y_train)
         predicted = fitted.predict(data.X.iloc[test])
         seconds = time.process_time() - start
         rows = dict(zip(KEY, (name, protocol, split, model), strict=True)) | {
@@ -69,6 +72,7 @@ def main():
     RESULTS.parent.mkdir(exist_ok=True)
     done = set(pd.read_csv(RESULTS)[KEY].itertuples(index=False, name=None)) if RESULTS.exists() else set()
     jobs = [(d, *s, m) for m in args.model or MODELS for d in args.dataset or MULAN for s in splits(d)]
+    jobs = [job for job in jobs if job[-1] not in SMALL_SETS_ONLY or MULAN[job[0]]["rows"] < 5000]
     run = Parallel(args.jobs, return_as="generator_unordered", batch_size=1)
     for rows in run(delayed(score)(*job) for job in jobs if job not in done):
         rows.to_csv(RESULTS, mode="a", header=not RESULTS.exists(), index=False, float_format="%.6g")

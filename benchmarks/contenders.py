@@ -7,11 +7,14 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from xgboost import XGBRegressor
+
+from mlm_mtr import AdaptiveEMLMRegressor, EMLMRegressor, MLMRegressor, SingleTarget, StackedSingleTarget
+from mlm_mtr.adaptive.intervals import multipliers
 
 
 def prepared(model, X):
@@ -33,10 +36,45 @@ def catboost(X):
     return prepared(CatBoostRegressor(loss_function="MultiRMSE", **options), X)
 
 
+class ConformalTrees:
+    """Extra trees on three quarters of the rows, with split-conformal intervals from the other quarter."""
+
+    def __init__(self, X):
+        self.trees = prepared(ExtraTreesRegressor(random_state=0), X)
+
+    def fit(self, X, Y):
+        X, X_held, Y, Y_held = train_test_split(X, Y, test_size=0.25, random_state=0)
+        self.unit = np.where(Y.std(axis=0) > 0, Y.std(axis=0), 1)
+        self.scores = np.abs(self.trees.fit(X, Y).predict(X_held) - Y_held) / self.unit
+        return self
+
+    def predict(self, X):
+        return self.trees.predict(X)
+
+    def predict_interval(self, X, coverage, joint=False):
+        half = multipliers(self.scores, coverage, joint) * self.unit
+        return self.predict(X) - half, self.predict(X) + half
+
+
+def adaptive(n_members=None):
+    """The adaptive model, or the same with only the first members of its recipe."""
+    model = AdaptiveEMLMRegressor(random_state=0)
+    model._recipe = model._recipe[:n_members]
+    return model
+
+
 MODELS = {
+    "adaptive": lambda X: adaptive(),
     "catboost": catboost,
     "extra_trees": lambda X: prepared(ExtraTreesRegressor(random_state=0), X),
     "lightgbm": lambda X: prepared(MultiOutputRegressor(LGBMRegressor(n_jobs=1, verbose=-1)), X),
     "xgboost": lambda X: prepared(XGBRegressor(n_jobs=1), X),
     "kernel_ridge": kernel_ridge,
+    "conformal_trees": ConformalTrees,
+    "st_emlm": lambda X: prepared(EMLMRegressor(), X),
+    "st_mlm": lambda X: prepared(SingleTarget(MLMRegressor()), X),
+    "sst_emlm": lambda X: prepared(StackedSingleTarget(EMLMRegressor(), random_state=0), X),
 }
+# Run on the sets of fewer than 5,000 rows.
+SMALL_SETS_ONLY = {f"first_{n}_members": lambda X, n=n: adaptive(n) for n in (1, 3, 5, 7)}
+MODELS |= SMALL_SETS_ONLY

@@ -2,6 +2,7 @@ from sklearn.linear_model import Ridge
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mlm_mtr import (
+    AdaptiveEMLMRegressor,
     EMLMRegressor,
     EnsembleOfChains,
     MLMRegressor,
@@ -15,6 +16,7 @@ WRAPPERS = [SingleTarget, StackedSingleTarget, EnsembleOfChains]
 
 @parametrize_with_checks(
     [
+        AdaptiveEMLMRegressor(cv=2),
         EMLMRegressor(),
         EMLMRegressor(0.5, selection="random"),
         MLMRegressor(),

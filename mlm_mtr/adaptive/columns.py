@@ -32,7 +32,9 @@ def _as_float(values: pd.Series, kind: str) -> Array:
             values = dates - pd.Timestamp(0, unit="s", tz="UTC")
         numbers = (values.dt.total_seconds() if values.dtype.kind == "m" else values).to_numpy(float, na_value=np.nan)
     except (ValueError, TypeError) as error:
-        raise ValueError(f"Column {values.name!r} must hold {kind}s, as it did in training: {error}") from error
+        raise ValueError(
+            f"Column {values.name!r} must hold {kind}s, as it did in training: {str(error).splitlines()[0]}"
+        ) from error
     if np.isinf(numbers).any():
         raise ValueError(f"Column {values.name!r} contains infinity. Replace it with a number, or with NaN for a gap.")
     return numbers

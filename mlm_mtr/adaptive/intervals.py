@@ -9,9 +9,9 @@ __all__ = ['Difficulty', 'conformal_quantile', 'multipliers']
 from dataclasses import dataclass
 
 import numpy as np
-from .ridge import Geometry, patterns
 from scipy.linalg import inv
 
+from .ridge import Geometry, patterns
 from ..core.distances import distances
 from ..core.machine import Array, blocks, matmul
 
@@ -31,6 +31,7 @@ class Difficulty:
         for rows, targets in patterns(Y):
             A = inv(2 - D[np.ix_(rows, rows)] + 0.05 * np.eye(len(rows)))
             left_out = np.abs(matmul(A, Y[np.ix_(rows, targets)]) / np.diag(A)[:, None])
+            left_out = np.minimum(left_out, np.quantile(left_out, 0.99, axis=0))  # no single row sets the scale
             errors[:, targets] = left_out.mean(axis=0)
             errors[np.ix_(rows, targets)] = left_out
         stretch = np.sqrt(1 + geometry.metric / geometry.metric.mean())

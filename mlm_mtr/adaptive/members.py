@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+
 from .metric import gradient_metric, learn_weights, root
 from .ridge import RIDGES, Geometry, predict, ridge_path
-
 from ..core.machine import Array, Index, progress
 
 # %% ../../nbs/adaptive/07_members.ipynb #6fe40678
@@ -40,7 +40,7 @@ RECIPE = (
 
 def affordable(recipe: Sequence[Member], n_rows: int, n_coordinates: int, n_targets: int) -> list[Member]:
     """The members for a table of this shape."""
-    own = n_targets <= 8 and n_rows >= 4 * n_coordinates
+    own = n_targets <= 8 and 4 * n_coordinates <= min(n_rows, 1200)
     members = [m._replace(learning="shared") if m.learning == "own" and not own else m for m in recipe]
     return [m for m in dict.fromkeys(members) if m.learning != "gradients" or n_coordinates <= 1000]
 
@@ -75,7 +75,8 @@ def learn_metrics(members: list[Member], seen: Seen, Y: Array, seed: int) -> lis
             theta = shared[view, norm]
             if learning == "own":
                 theta = learn_weights(X, np.hsplit(Y, Y.shape[1]), norm, theta, 15, batch, seed + 1)
-            metrics.append(np.exp(theta[:, :-1]))
+            w = np.exp(theta[:, :-1])
+            metrics.append(np.maximum(w - 0.02 * w.mean(axis=1, keepdims=True), 0))
     return metrics
 
 

@@ -31,7 +31,10 @@ class Geometry:
 
     def length(self, A: Array, B: Array) -> Array:
         """s, between embedded rows."""
-        return cdist(A, B, "cityblock") if self.norm == 1 else distances(A, B)
+        if self.norm == 2:
+            return distances(A, B)
+        used = A.any(axis=0) | B.any(axis=0)  # a coordinate of weight zero costs nothing
+        return cdist(A.compress(used, axis=1), B.compress(used, axis=1), "cityblock")
 
     def rho(self, s: Array) -> Array:
         if self.shape == "exponential":

@@ -9,12 +9,12 @@ __all__ = ['Fold', 'Trainer', 'honest_residuals', 'train']
 from dataclasses import dataclass
 
 import numpy as np
+
 from .ensemble import choose_weights
 from .intervals import Difficulty
 from .members import Expert, Lesson, Member, Seen, geometries, learn_metrics, sample, take
 from .ridge import RIDGES, Geometry
 from .validation import parts_of
-
 from ..core.fitting import Split
 from ..core.machine import Array, Index, progress
 

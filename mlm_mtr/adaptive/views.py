@@ -35,7 +35,8 @@ class Views:
             at = np.linspace(0, len(values) - 1, min(len(values), 1000))
             knots.append(np.array([np.interp(at, np.arange(len(values)), row) for row in (values, ranks)]))
             centre[i], spread[i] = x.mean(), x.std() if len(values) > 2 else (high[j] - low[j]) / 2
-        return cls(kept, np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)), Scaling(centre, spread), knots)
+        gapped = {gaps[:, j].tobytes(): j for j in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))[::-1]}
+        return cls(kept, np.array(sorted(gapped.values()), np.intp), Scaling(centre, spread), knots)
 
     @property
     def sources(self) -> Index:

@@ -7,21 +7,20 @@ __all__ = ['demo_split', 'contenders', 'compare', 'draw_digits', 'draw_errors']
 
 # %% ../../nbs/cli/06_demo.ipynb #b9cfe518
 import time
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from ..adaptive.model import AdaptiveEMLMRegressor
 from sklearn.datasets import load_digits
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
 from .. import datasets
+from ..adaptive.model import AdaptiveEMLMRegressor
 from ..core.machine import Array
-from ..evaluation.metrics import rrmse
+from ..evaluation.metrics import arrmse
 from ..evaluation.plots import style
 from ..models.emlm import EMLMRegressor
 from ..models.mlm import MLMRegressor
@@ -50,9 +49,12 @@ def contenders(n_rows: int) -> dict[str, Any]:
     return models | {"Boosted trees": SingleTarget(HistGradientBoostingRegressor(random_state=0))}
 
 
-def compare(models: dict[str, Any], split: list[pd.DataFrame]) -> Iterator[tuple[str, float, float, Array]]:
+def compare(
+    models: dict[str, Any], split: list[pd.DataFrame], digits: bool
+) -> Iterator[tuple[str, float, float, Array]]:
     """Each model's name, aRRMSE, seconds and predictions, as they are done."""
     X_train, X_test, Y_train, Y_test = split
+    scored = ((Y_train > 0).mean() > 0.05).to_numpy() if digits else np.ones(Y_train.shape[1], bool)
     numbers = pd.get_dummies(pd.concat([X_train, X_test])).astype(float)
     numbers = numbers.fillna(numbers[: len(X_train)].mean()).fillna(0)
     for name, model in models.items():
@@ -64,8 +66,7 @@ def compare(models: dict[str, Any], split: list[pd.DataFrame]) -> Iterator[tuple
         start = time.perf_counter()
         predicted = model.fit(train, Y_train).predict(test)
         seconds = time.perf_counter() - start
-        with warnings.catch_warnings(action="ignore"):  # pixels at the border are always blank, and have no RRMSE
-            error = float(np.nanmean(rrmse(Y_test, predicted, Y_train)))
+        error = arrmse(Y_test.loc[:, scored], predicted[:, scored], Y_train.loc[:, scored])
         yield name, error, seconds, predicted
 
 # %% ../../nbs/cli/06_demo.ipynb #7b2226a7

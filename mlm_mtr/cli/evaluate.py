@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import RidgeCV
+
 from ..adaptive.columns import Column, features, learn_column
 from ..adaptive.validation import forward_splits, random_splits
 from ..adaptive.views import Views
 from .data import Samples, fit_model
-from sklearn.linear_model import RidgeCV
-
 from ..core.machine import Array, progress, showing_progress
 from ..models.checks import known_targets
 

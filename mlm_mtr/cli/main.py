@@ -14,15 +14,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from tqdm import tqdm
+
+from .. import papers
 from .data import MODELS, Source, fit_model, read_samples
 from .evaluate import evaluate as cross_validate
 from .evaluate import findings, readable, scores
 from .predict import predict_file
-from ..io.model_file import load, save
-from tqdm import tqdm
-
-from .. import papers
 from ..io.atomic import check_writable, replacing
+from ..io.model_file import load, save
 
 # %% ../../nbs/cli/01_main.ipynb #50809ce4
 app = typer.Typer(
@@ -92,7 +92,7 @@ def evaluate(
     dates: Dates = None,
     sheet: Sheet = None,
 ) -> None:
-    """Find out by cross-validation how well each target can be predicted."""
+    """Cross-validate: how well can each target be predicted?"""
     model = _model_name(model)
     if report:
         _check_output(report, data)
@@ -174,7 +174,7 @@ def demo(
         f"{dataset or 'digits'}: {split[2].shape[1]} target(s), {len(split[0]):,} training rows, {len(split[1]):,} test rows"
     )
     print(f"\n{'method':<16}{'aRRMSE':>7}{'seconds':>9}")
-    for name, error, seconds, predicted in compare(contenders(len(split[0])), split):
+    for name, error, seconds, predicted in compare(contenders(len(split[0])), split, digits=dataset is None):
         print(f"{name:<16}{error:>7.3f}{seconds:>9.1f}", flush=True)
         errors[name], predictions[name] = error, predicted
     with replacing(output) as draft:

@@ -14,11 +14,12 @@ from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
-from .model_state import Packer, unpack
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.machine import require_memory
 from .atomic import replacing
+from .model_state import Packer, unpack
 
 # %% ../../nbs/io/07_model_file.ipynb #0415a94e
 FORMAT, VERSION, MAX_BYTES = "mlm_mtr", 1, 16 * 10**9
@@ -69,7 +70,8 @@ def _model(archive: ZipFile, header: dict[str, Any]) -> Any:
         np.lib.format.read_array(archive.open(f"arrays/{i}.npy"), allow_pickle=False) for i in range(header["n_arrays"])
     ]
     model = unpack(header["model"], arrays)
-    row = pd.DataFrame(np.zeros((1, model.n_features_in_)), columns=getattr(model, "feature_names_in_", None))
+    blank = np.nan if get_tags(model).input_tags.allow_nan else 0.0
+    row = pd.DataFrame(np.full((1, model.n_features_in_), blank), columns=getattr(model, "feature_names_in_", None))
     with warnings.catch_warnings(action="ignore"):
         model.predict(row)
     return model

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import chain
+from itertools import chain, repeat, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,25 +22,29 @@ from zipfile import BadZipFile, ZipFile
 import arff
 import duckdb
 import pandas as pd
-from .cells import kind_of
 
 from ..datasets import _read_arff
+from .cells import kind_of
 
 # %% ../../nbs/io/04_reading.ipynb #81f7960a
 MAX_COLUMNS, MAX_WHOLE_BYTES = 10_000, 10**9
 
 
-def connect(folder: Path, file: str = ":memory:") -> duckdb.DuckDBPyConnection:
-    """A DuckDB that keeps to little memory, spills into `folder`, and downloads nothing."""
-    config: dict[str, Any] = {"memory_limit": "400MB", "threads": 2, "autoinstall_known_extensions": False}
+def connect(folder: Path, file: str = ":memory:", memory: str = "4GB") -> duckdb.DuckDBPyConnection:
+    """A DuckDB that keeps within `memory`, spills into `folder`, and downloads nothing."""
+    config: dict[str, Any] = {"memory_limit": memory, "threads": 2, "autoinstall_known_extensions": False}
     database = duckdb.connect(file, config=config | {"temp_directory": str(folder / "spill")})
     database.execute("SET enable_progress_bar = false")
     return database
 
 
-def _blocks(relation: duckdb.DuckDBPyRelation) -> Iterator[pd.DataFrame]:
-    while len(block := relation.fetch_df_chunk(max(1, 500 // len(relation.columns)))):  # about a million cells
-        yield block
+def _query(scratch: Path, reader: str, path: Path) -> tuple[Iterator[pd.DataFrame], int]:
+    """The blocks, of about a million cells, and the number of rows that a DuckDB reader finds in a file."""
+    database, pattern = connect(scratch), [glob.escape(str(path.resolve()))]
+    [(n_rows,)] = database.execute(f"SELECT count(*) FROM {reader}", pattern).fetchall()
+    result = database.execute(f"SELECT * FROM {reader}", pattern)
+    size = max(1, 500 // len(result.description))
+    return takewhile(len, (result.fetch_df_chunk(size) for _ in repeat(None))), n_rows
 
 
 def _check_size(path: Path, n_bytes: int) -> None:
@@ -54,10 +58,10 @@ def _sheet(path: Path, sheet: str | None) -> pd.DataFrame:
     with ZipFile(path) as archive:
         _check_size(path, sum(entry.file_size for entry in archive.infolist()))
     with pd.ExcelFile(path, engine="openpyxl") as book:
-        names = [name for name in book.sheet_names if len(book.parse(name, header=None, nrows=50))]
+        names = [name for name in book.sheet_names if len(pd.read_excel(book, name, header=None, nrows=50))]
         if sheet not in names and (sheet is not None or len(names) > 1):
             raise ValueError(f"Choose a sheet of {path} with --sheet. It has: {', '.join(map(repr, names))}.")
-        return book.parse(sheet or (names or [0])[0], header=None, dtype=object, na_filter=False)
+        return pd.read_excel(book, sheet or (names or [0])[0], header=None, dtype=object, na_filter=False)
 
 
 def _open(path: Path, scratch: Path, encoding: str, sheet: str | None) -> tuple[Iterator[pd.DataFrame], int, bool]:
@@ -71,19 +75,11 @@ def _open(path: Path, scratch: Path, encoding: str, sheet: str | None) -> tuple[
         _check_size(path, path.stat().st_size)
         return iter([frame := _read_arff(path, encoding)]), len(frame), False
     if suffix in (".parquet", ".pq"):
-        relation = connect(scratch).read_parquet(glob.escape(str(path.resolve())), hive_partitioning=False)
-        return _blocks(relation), len(relation), False
+        return *_query(scratch, "read_parquet(?, hive_partitioning=false)", path), False
     with path.open(encoding=encoding) as source, (scratch / "table.csv").open("w", encoding="utf-8") as copy:
         shutil.copyfileobj(source, copy)  # DuckDB itself reads few encodings
-    options: dict[str, Any] = {
-        "header": False,
-        "all_varchar": True,
-        "null_padding": True,
-        "parallel": False,
-        "comment": "",
-    }
-    relation = connect(scratch).read_csv(str(scratch / "table.csv"), hive_partitioning=False, **options)
-    return _blocks(relation), len(relation), True
+    options = "header=false, all_varchar=true, null_padding=true, parallel=false, comment='', hive_partitioning=false"
+    return *_query(scratch, f"read_csv(?, {options})", scratch / "table.csv"), True
 
 # %% ../../nbs/io/04_reading.ipynb #18a0bb1b
 def _filled(cells: pd.Series) -> pd.Series:

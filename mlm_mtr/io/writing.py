@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .reading import connect
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from .atomic import replacing
+from .reading import connect
 
 # %% ../../nbs/io/05_writing.ipynb #6ddaaa28
 def _write_csv(blocks: Iterable[pd.DataFrame], path: Path) -> None:
@@ -53,7 +53,7 @@ def _write_xlsx(blocks: Iterable[pd.DataFrame], path: Path) -> None:
 
 
 def _write_parquet(blocks: Iterable[pd.DataFrame], path: Path) -> None:
-    with connect(path.parent, f"{path}.db") as database:
+    with connect(path.parent, f"{path}.db", memory="400MB") as database:
         for i, block in enumerate(blocks):
             rows = database.from_df(block.astype({name: "string" for name in block if block[name].dtype.kind == "O"}))
             if i:
