@@ -32,7 +32,7 @@ from mlm_mtr import (
     datasets,
 )
 from mlm_mtr.papers.dias import table
-from mlm_mtr.papers.hamalainen import make_model, split_rows
+from mlm_mtr.papers.hamalainen import run, split_rows
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from literal import focuss_step
@@ -63,7 +63,12 @@ def synthetic(rows, targets=3):
     """Thirty uniform inputs, six of which matter, and 1,000 test rows."""
     rng = np.random.default_rng(0)
     X = rng.random((rows + 1000, 30))
-    Y = np.sin(4 * X[:, :targets]) + X[:, 3:4] * X[:, 4:5] + (X[:, 5:6] > 0.5) + 0.1 * rng.normal(size=(len(X), targets))
+    Y = (
+        np.sin(4 * X[:, :targets])
+        + X[:, 3:4] * X[:, 4:5]
+        + (X[:, 5:6] > 0.5)
+        + 0.1 * rng.normal(size=(len(X), targets))
+    )
     return X[:rows], X[rows:], Y[:rows], Y[rows:]
 
 
@@ -136,7 +141,19 @@ def predict_csv(rows):
 
 
 def on_scm20d(name, model, repeats=1, targets=16):
-    return Job(name, "scm20d", 7172, partial(fit_and_predict, model, partial(scm20d, targets), squared=True), repeats=repeats)
+    return Job(
+        name, "scm20d", 7172, partial(fit_and_predict, model, partial(scm20d, targets), squared=True), repeats=repeats
+    )
+
+
+def paper_method(name, repeats=1):
+    """The first split of the paper's own protocol."""
+
+    def prepare():
+        split_rows("scm20d", "random", 0)  # reads the file
+        return lambda: {"error": (run("scm20d", "random", name, 0).rrmse ** 2).mean()}
+
+    return Job(name, "scm20d", 7172, prepare, repeats=repeats)
 
 
 def on_synthetic(name, model, rows, references=None, targets=3):
@@ -148,15 +165,18 @@ def nystroem(K):
 
 
 UNIT = on_scm20d("KernelRidge", KernelRidge(kernel="rbf"), repeats=3)
-STACK = on_scm20d("SST-EMLM", make_model("SST-EMLM", 0), repeats=2)
+STACK = paper_method("SST-EMLM", repeats=2)
 GROUPS = {
     "stack": [UNIT, STACK],
     "full": [
-        *[Job(f"product {t}", "synthetic", 3000, partial(matrix_product, t), repeats=3) for t in ("float64", "float32")],
+        *[
+            Job(f"product {t}", "synthetic", 3000, partial(matrix_product, t), repeats=3)
+            for t in ("float64", "float32")
+        ],
         UNIT,
         on_scm20d("EMLM", EMLMRegressor(), repeats=3),
         STACK,
-        *[on_scm20d(name, make_model(name, 0)) for name in ("SST-MLM", "ERC-EMLM", "ERC-MLM")],
+        *[paper_method(name) for name in ("SST-MLM", "ERC-EMLM", "ERC-MLM")],
         on_scm20d("RBFInterpolator", Interpolator()),
         on_scm20d("RegressorChain, 2 links", RegressorChain(KernelRidge(), cv=10), targets=2),
     ],
@@ -183,7 +203,9 @@ GROUPS = {
             on_synthetic("MLM, one target", MLMRegressor(300), rows, 300, targets=1),
             on_synthetic("MLM, paired", MLMRegressor(300, output_references="paired"), rows, 300),
             on_synthetic("SST-EMLM", StackedSingleTarget(EMLMRegressor(300), random_state=0), rows, 300),
-            on_synthetic("ERC-MLM, 1 chain", EnsembleOfChains(MLMRegressor(300), n_chains=1, random_state=0), rows, 300, 2),
+            on_synthetic(
+                "ERC-MLM, 1 chain", EnsembleOfChains(MLMRegressor(300), n_chains=1, random_state=0), rows, 300, 2
+            ),
             Job("DOBSCV", "synthetic", rows, partial(folds, rows)),
         )
     ],
@@ -197,6 +219,8 @@ GROUPS = {
             "EMLM, random": EMLMRegressor(K, selection="random", random_state=0),
         }.items()
     ],
-    "adaptive": [on_synthetic("Adaptive EMLM", AdaptiveEMLMRegressor(random_state=0), rows) for rows in (1000, 200_000)],
+    "adaptive": [
+        on_synthetic("Adaptive EMLM", AdaptiveEMLMRegressor(random_state=0), rows) for rows in (1000, 200_000)
+    ],
     "csv": [Job("mlm-mtr predict", "synthetic", 5_000_000, partial(predict_csv, 5_000_000))],
 }

@@ -32,9 +32,14 @@ PHASES = {
 
 
 def phase_shares(profile, seconds):
-    """Each phase's share of the time. A function called by another of its phase isn't counted twice."""
+    """Each phase's share of the time. A function called by another of its phase isn't counted twice.
+
+    For chains, also the number of conjugate gradient steps.
+    """
     shares = dict.fromkeys(PHASES, 0.0)
-    for (file, _, function), (*_, callers) in pstats.Stats(profile).stats.items():
+    for (file, _, function), (calls, *_, callers) in pstats.Stats(profile).stats.items():
+        if (Path(file).name, function) == ("links.py", "__call__"):
+            shares["iterations"] = calls
         for phase, members in PHASES.items():
             if "mlm_mtr" in file and (Path(file).name, function) in members:
                 outer = [spent[3] for (by, _, name), spent in callers.items() if (Path(by).name, name) not in members]
@@ -59,7 +64,9 @@ def measure(group, number):
 
 def machine():
     blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
-    kernel = f"{blas['internal_api']} {blas['version']}, {blas.get('architecture')} kernel, {blas['num_threads']} threads"
+    kernel = (
+        f"{blas['internal_api']} {blas['version']}, {blas.get('architecture')} kernel, {blas['num_threads']} threads"
+    )
     return f"{os.cpu_count()} cores, {platform.machine()}, NumPy {np.__version__}, {kernel}"
 
 
@@ -69,11 +76,13 @@ def main():
         for number in range(len(GROUPS[group])):
             with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
                 rows.append(row := fresh.submit(measure, group, number).result())
-            error = f"  error {row['error']:.4f}" if "error" in row else ""
-            print(f"{row['model']:<24}{row['data']:<12}{row['rows']:>9,} rows{row['seconds']:>10.4g} s{row['peak_gb']:>6.2f} GB{error}", flush=True)
+            line = "{model:<24}{data:<12}{rows:>9,} rows{seconds:>10.4g} s{peak_gb:>6.2f} GB".format(**row)
+            print(line, f" error {row['error']:.4f}" if "error" in row else "", flush=True)
         if group != "stack":
             others = [pd.read_csv(RESULTS).query("group != @group")] if RESULTS.exists() else []
-            pd.concat([*others, pd.DataFrame(rows).assign(machine=machine())]).to_csv(RESULTS, index=False, float_format="%.5g")
+            pd.concat([*others, pd.DataFrame(rows).assign(machine=machine())]).to_csv(
+                RESULTS, index=False, float_format="%.5g"
+            )
 
 
 if __name__ == "__main__":

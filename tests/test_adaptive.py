@@ -28,7 +28,9 @@ def mixed_table(n, seed=0):
         }
     )
     season = np.sin(2 * np.pi * X.day.dt.day_of_year / 365)
-    Y = pd.DataFrame({"zinc": X.depth.fillna(1) + 2 * (X.soil == "clay"), "growth": season + X.wet.fillna(False).astype(float)})
+    Y = pd.DataFrame(
+        {"zinc": X.depth.fillna(1) + 2 * (X.soil == "clay"), "growth": season + X.wet.fillna(False).astype(float)}
+    )
     return X, Y + 0.1 * rng.normal(size=Y.shape)
 
 

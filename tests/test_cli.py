@@ -18,7 +18,9 @@ COMMAND = [sys.executable, "-c", "from mlm_mtr.cli.main import main; main()"]
 
 def samples(n):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"id": [f"{i:03}" for i in range(n)], "a": rng.random(n), "soil": rng.choice(["clay", "sand"], n)})
+    frame = pd.DataFrame(
+        {"id": [f"{i:03}" for i in range(n)], "a": rng.random(n), "soil": rng.choice(["clay", "sand"], n)}
+    )
     return frame.assign(site=np.arange(n) % 6, y=frame.a + (frame.soil == "clay"), luck=rng.normal(size=n))
 
 
@@ -63,7 +65,9 @@ def test_the_papers_methods(run, name):
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
 def test_predict_matches_columns_by_name(run, fitted, ending):
-    new = pd.DataFrame({"soil": ["peat", "clay", None], "extra": "<0.5", "=id": ["007", "=1+1", None], "a": [0.5, 40, None]})
+    new = pd.DataFrame(
+        {"soil": ["peat", "clay", None], "extra": "<0.5", "=id": ["007", "=1+1", None], "a": [0.5, 40, None]}
+    )
     new.to_csv("new.csv", index=False)
     status, said = run(f"predict m new.csv -o out.{ending} --interval 0.8 --keep =id")
     assert status == 0 and "far outside the training data, in 'a' (data rows 2)" in said and "label in 'soil'" in said

@@ -35,7 +35,18 @@ def test_the_demo_runs_outside_the_checkout_without_nbdev(source, arguments, tmp
         for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.invalid commit -qm test"):
             run("git", *command.split(), cwd=copy)
         package = f"git+{copy.as_uri()}"
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target", site, package)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        site,
+        package,
+    )
     for name in ("nbdev", "fastcore", "execnb", "IPython", "dask"):
         (site / f"{name}.py").write_text(f"raise ModuleNotFoundError('{name} is not installed')")
 

@@ -112,7 +112,9 @@ def test_jobs_spread_over_the_cluster(client):
     X, Y, new = problem()
     with parallel_config("dask"):
         processes = SingleTarget(Witness(), n_jobs=-1).fit(X, Y).predict(new)
-        spread = [w(MLMRegressor(), random_state=0, n_jobs=-1).fit(X, Y) for w in (EnsembleOfChains, StackedSingleTarget)]
+        spread = [
+            w(MLMRegressor(), random_state=0, n_jobs=-1).fit(X, Y) for w in (EnsembleOfChains, StackedSingleTarget)
+        ]
     assert set(processes.ravel()) <= set(client.run(os.getpid).values())
     for model in spread:
         assert_close(model.predict(new), clone(model).set_params(n_jobs=None).fit(X, Y).predict(new), Y, 1e-9)

@@ -95,7 +95,10 @@ def array_bytes(array):
         (lambda good: good[:-1500] + bytes(100) + good[-1400:], "damaged"),
         (lambda good: changed("arrays/3.npy", lambda _: None), "damaged"),
         (lambda good: changed("arrays/6.npy", lambda _: array_bytes(np.ones((3, 3)))), "damaged"),
-        (lambda good: changed("arrays/0.npy", lambda _: array_bytes(np.array([print], object))), "damaged.*allow_pickle"),
+        (
+            lambda good: changed("arrays/0.npy", lambda _: array_bytes(np.array([print], object))),
+            "damaged.*allow_pickle",
+        ),
         (lambda good: changed("model.json", lambda text: text.replace(b'"scaling"', b'"eval"')), "damaged"),
         (lambda good: changed("model.json", lambda text: text.replace(b'"version": 1', b'"version": 2')), "newer"),
         (lambda good: changed("model.json", lambda _: b"[1]"), "not an mlm_mtr model"),

@@ -45,7 +45,11 @@ def test_repeated_rows(model):
 
 @every_model
 def test_equal_rows_give_the_mean(model):
-    np.testing.assert_allclose(predict(model, np.ones((8, 2)), [1, 1, 1, 1, 1, 1, 1, 9], [[1, 1], [5, 0]]), 2, atol=1.2 if hasattr(model, "cv") else 1e-12)
+    np.testing.assert_allclose(
+        predict(model, np.ones((8, 2)), [1, 1, 1, 1, 1, 1, 1, 9], [[1, 1], [5, 0]]),
+        2,
+        atol=1.2 if hasattr(model, "cv") else 1e-12,
+    )
 
 
 @every_model

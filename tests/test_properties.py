@@ -47,7 +47,9 @@ def test_a_stack_equals_its_refits(X, Y):
     splits = list(DOBSCV(3, random_state=0).split(X))
     assume(all(np.ptp(X[train], axis=0).all() for train, _ in splits))
     theirs = literal.scaled(lambda X, Y, new: literal.stacked(literal.emlm, X, Y, new, splits), X, Y, X + 0.5)
-    np.testing.assert_allclose(StackedSingleTarget(EMLMRegressor(), cv=splits).fit(X, Y).predict(X + 0.5), theirs, atol=1e-7)
+    np.testing.assert_allclose(
+        StackedSingleTarget(EMLMRegressor(), cv=splits).fit(X, Y).predict(X + 0.5), theirs, atol=1e-7
+    )
 
 
 @given(tables(23, 2), st.integers(2, 23))

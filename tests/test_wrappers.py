@@ -23,7 +23,7 @@ def spy():
     """A regressor class that records the inputs and the BLAS threads of every fit."""
 
     class Spy(RegressorMixin, BaseEstimator):
-        inputs, threads = [], []  # noqa: RUF012
+        inputs, threads = [], []
 
         def fit(self, X, y):
             Spy.inputs.append(X)
@@ -61,7 +61,9 @@ def test_shortcuts_equal_clones_with_gaps_and_copies(wrapper, base, cv):
 @with_folds
 def test_every_stage_gets_the_frame(wrapper, spy):
     X, Y, _ = problem(30)
-    frame = pd.DataFrame({"depth": X[:, 0], "soil": pd.Categorical(["clay", "sand"] * 15), "note": "x"}, index=range(5, 35))
+    frame = pd.DataFrame(
+        {"depth": X[:, 0], "soil": pd.Categorical(["clay", "sand"] * 15), "note": "x"}, index=range(5, 35)
+    )
     frame.loc[7, "depth"] = np.nan
     wrapper(spy(), cv=3).fit(frame, Y).predict(frame)
     assert all(seen.dtypes.iloc[:3].equals(frame.dtypes) for seen in spy.inputs)

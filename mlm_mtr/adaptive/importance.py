@@ -9,8 +9,8 @@ __all__ = ['importances']
 from collections.abc import Iterator
 
 import numpy as np
-from .members import Expert, Seen, sample, take
 
+from .members import Expert, Seen, sample, take
 from ..core.machine import Array, Index, matmul
 
 # %% ../../nbs/adaptive/10_importance.ipynb #e317df1a

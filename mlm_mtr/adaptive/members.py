@@ -44,7 +44,7 @@ def affordable(recipe: Sequence[Member], n_rows: int, n_coordinates: int, n_targ
     members = [m._replace(learning="shared") if m.learning == "own" and not own else m for m in recipe]
     return [m for m in dict.fromkeys(members) if m.learning != "gradients" or n_coordinates <= 1000]
 
-# %% ../../nbs/adaptive/07_members.ipynb #9740e998
+# %% ../../nbs/adaptive/07_members.ipynb #0256a620
 Seen: TypeAlias = dict[str, Array]  # the rows in each view
 
 
@@ -59,7 +59,8 @@ def sample(n_rows: int, size: int, seed: int) -> Index:
 
 def learn_metrics(members: list[Member], seen: Seen, Y: Array, seed: int) -> list[Array]:
     """For each member, a stack of weight vectors or of matrices M."""
-    (n, width), shared, metrics = seen["standard"].shape, {}, []
+    (n, width), shared = seen["standard"].shape, {}
+    metrics: list[Array] = []
     batch = min(int(np.clip(n / 8, 200, 400)), int(np.sqrt(5e7 / width)))
     steps = int(np.clip(n / 100, 14, 30))
     for view, norm, shape, learning in progress(members, "learning metrics"):
@@ -85,7 +86,7 @@ def geometries(member: Member, metrics: Array, n_targets: int) -> list[tuple[Geo
     made = [Geometry(member.norm, member.shape, m if m.ndim == 1 else root(m)) for m in metrics]
     return list(zip(made, np.split(np.arange(n_targets), len(made)), strict=True))
 
-# %% ../../nbs/adaptive/07_members.ipynb #f5219b11
+# %% ../../nbs/adaptive/07_members.ipynb #03db4994
 @dataclass(frozen=True)
 class Lesson:
     """Rows to learn from. `references` is None for the full model."""
@@ -95,9 +96,8 @@ class Lesson:
     references: Seen | None
 
     def path(self, view: str, geometry: Geometry, targets: Index, ridges: Sequence[float]) -> tuple[Array, Array]:
-        return ridge_path(
-            geometry, self.seen[view], self.Y[:, targets], self.references and self.references[view], ridges
-        )
+        R = None if self.references is None else self.references[view]
+        return ridge_path(geometry, self.seen[view], self.Y[:, targets], R, ridges)
 
     def predictions(
         self, view: str, geometry: Geometry, targets: Index, new: Seen, ridges: Sequence[float] = RIDGES

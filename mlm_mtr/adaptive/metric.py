@@ -7,14 +7,14 @@ __all__ = ['root', 'gradient_metric', 'likelihood_slopes', 'pair_differences', '
 
 # %% ../../nbs/adaptive/04_metric.ipynb #5f4051d8
 import numpy as np
-from .ridge import Geometry, patterns, ridge_path
 from scipy.linalg import cho_factor, eigh
 from scipy.linalg.lapack import dpotri
 from scipy.spatial.distance import squareform
 
+from .ridge import Geometry, patterns, ridge_path
 from ..core.machine import Array, matmul
 
-# %% ../../nbs/adaptive/04_metric.ipynb #e53071c2
+# %% ../../nbs/adaptive/04_metric.ipynb #84fcb146
 def root(M: Array, power: float = 0.5) -> Array:
     """A power of a positive semi-definite matrix."""
     values, vectors = eigh(M, driver="evd")
@@ -23,7 +23,7 @@ def root(M: Array, power: float = 0.5) -> Array:
 
 def gradient_metric(X: Array, Y: Array, beta: float, power: float) -> Array:
     """M, with mean eigenvalue 1, for the distance s ** beta."""
-    M = np.eye(X.shape[1])
+    M: Array = np.eye(X.shape[1])
     for _ in range(2):
         geometry = Geometry(2, beta, root(M))
         c = ridge_path(geometry, X, Y, None, [0.04])[0][0]

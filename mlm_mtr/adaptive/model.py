@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from .targets import pull_in_strays, standardising
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
@@ -19,6 +18,7 @@ from .columns import Column, features, learn_column, number_ranges
 from .importance import importances
 from .intervals import Difficulty, multipliers
 from .members import RECIPE, Expert, Member, Seen, affordable, predict_ensemble
+from .targets import pull_in_strays, standardising
 from .training import Trainer, train
 from .validation import validation_splits
 from .views import Views

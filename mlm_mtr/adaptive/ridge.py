@@ -88,13 +88,15 @@ def streaming_path(
         c = Cholesky(Triangle.build(K, lambda rows, columns: system[rows, columns]))(sums[:, K:])  # noqa: B023
         yield np.vstack([-c[1:].sum(axis=0), c[1:]]), c[0]
 
-# %% ../../nbs/adaptive/03_ridge.ipynb #eeb1d46f
-def patterns(Y: Array) -> Iterator[tuple[Index, list[int]]]:
+# %% ../../nbs/adaptive/03_ridge.ipynb #5c095ebf
+def patterns(Y: Array) -> Iterator[tuple[Index, Index]]:
     """The rows and the targets of each group of targets that are known on the same rows."""
     groups: dict[bytes, list[int]] = {}
     for j, y in enumerate(Y.T):
         groups.setdefault(np.isnan(y).tobytes(), []).append(j)
-    return ((rows, targets) for targets in groups.values() if len(rows := np.flatnonzero(~np.isnan(Y[:, targets[0]]))))
+    for targets in groups.values():
+        if len(rows := np.flatnonzero(~np.isnan(Y[:, targets[0]]))):
+            yield rows, np.array(targets)
 
 
 def ridge_path(geometry: Geometry, X: Array, Y: Array, R: Array | None, ridges: Sequence[float]) -> tuple[Array, Array]:

@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from ..adaptive.model import AdaptiveEMLMRegressor
 from ..adaptive.validation import forward_splits
+from ..core.machine import Index, require_memory
 from ..io.cells import Reading
 from ..io.reading import open_table
-
-from ..core.machine import Index, require_memory
 from ..models.emlm import EMLMRegressor
 from ..models.mlm import MLMRegressor
 from ..models.sparse import SparseMLMRegressor

@@ -19,7 +19,7 @@ from .data import Samples, fit_model
 from ..core.machine import Array, progress, showing_progress
 from ..models.checks import known_targets
 
-# %% ../../nbs/cli/03_evaluate.ipynb #09165900
+# %% ../../nbs/cli/03_evaluate.ipynb #0d38d680
 @dataclass(frozen=True)
 class Evaluation:
     """Out-of-sample results. The arrays have a row for each tested row and a column for each target."""
@@ -79,8 +79,10 @@ def evaluate(data: Samples, model: str, verbose: bool) -> Evaluation:
                 bounds.append(fitted.predict_interval(test.X, 0.9))
                 importances.append(fitted.feature_importances_)
     pooled = {name: np.vstack([part[name] for part in predicted]) for name in predicted[0]}
-    extras = (np.concatenate(bounds, axis=1), np.mean(importances, axis=0)) if bounds else (None, None)
-    return Evaluation(data, model, np.vstack(true), pooled, *extras, columns)
+    if not bounds:
+        return Evaluation(data, model, np.vstack(true), pooled, None, None, columns)
+    shares = np.mean(importances, axis=0)
+    return Evaluation(data, model, np.vstack(true), pooled, np.concatenate(bounds, axis=1), shares, columns)
 
 # %% ../../nbs/cli/03_evaluate.ipynb #6850a252
 def verdict(rrmse: float) -> str:

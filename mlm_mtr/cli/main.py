@@ -77,7 +77,7 @@ def _check_output(output: Path, *inputs: Path) -> None:
             f"{output} is an input of this command, and would be lost. Choose another name for the output."
         )
 
-# %% ../../nbs/cli/01_main.ipynb #fbbe5add
+# %% ../../nbs/cli/01_main.ipynb #22178a59
 @app.command()
 def evaluate(
     data: Data,
@@ -127,11 +127,10 @@ def fit(
     _check_output(output, data)
     samples = read_samples(Source(data, encoding, decimal, dates, sheet), _names(targets), _names(drop), groups, time)
     save(fit_model(model, samples, verbose=sys.stderr.isatty()), output)
-    print(
-        f"Wrote {output}: {samples.Y.shape[1]} target(s) from {samples.X.shape[1]} column(s) of {len(samples.X):,} rows."
-    )
+    n_rows, n_inputs = samples.X.shape
+    print(f"Wrote {output}: {samples.Y.shape[1]} target(s) from {n_inputs} column(s) of {n_rows:,} rows.")
 
-# %% ../../nbs/cli/01_main.ipynb #7cacfaab
+# %% ../../nbs/cli/01_main.ipynb #f2ab682a
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit.")],
@@ -169,10 +168,9 @@ def demo(
     from mlm_mtr.cli.demo import compare, contenders, demo_split, draw_digits, draw_errors
 
     split, errors, predictions = demo_split(dataset), {}, {}
-    _check_output(output := output or Path(f"{dataset or 'digits'}.png"))
-    print(
-        f"{dataset or 'digits'}: {split[2].shape[1]} target(s), {len(split[0]):,} training rows, {len(split[1]):,} test rows"
-    )
+    title = dataset or "digits"
+    _check_output(output := output or Path(f"{title}.png"))
+    print(f"{title}: {split[2].shape[1]} target(s), {len(split[0]):,} rows to train, {len(split[1]):,} to test")
     print(f"\n{'method':<16}{'aRRMSE':>7}{'seconds':>9}")
     for name, error, seconds, predicted in compare(contenders(len(split[0])), split, digits=dataset is None):
         print(f"{name:<16}{error:>7.3f}{seconds:>9.1f}", flush=True)

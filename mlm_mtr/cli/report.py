@@ -13,9 +13,9 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+
 from ..adaptive.columns import Column
 from .evaluate import Evaluation, findings, readable, scores
-
 from ..evaluation.plots import COLOURS, style
 
 # %% ../../nbs/cli/04_report.ipynb #c2331b40
@@ -60,7 +60,7 @@ def _columns(result: Evaluation) -> str:
     rows += [(name, said[role], "") for name, role in result.data.roles.items() if role != "input"]
     return "".join(f"<tr><th>{escape(name)}<td>{escape(what)}<td class=bar>{bar}" for name, what, bar in rows)
 
-# %% ../../nbs/cli/04_report.ipynb #136192f9
+# %% ../../nbs/cli/04_report.ipynb #025c9fe2
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; color: #222 }
 h1, p, li, figcaption { overflow-wrap: anywhere } .note { color: #555; font-size: .9em } .wide { overflow-x: auto }
@@ -86,6 +86,7 @@ def report(result: Evaluation, title: str) -> str:
         if intervals
         else "This model gives no intervals."
     )
+    importance = "Importance is an input's share of how far the predictions move when each input in turn is shuffled."
     return f"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>{escape(title)}: evaluation</title>
 <style>{_STYLE}</style><h1>What can be predicted from {escape(title)}?</h1>
@@ -96,6 +97,7 @@ guessing the mean. RRMSE divides it by that of the mean, so 0 is perfect and 1 i
 <h2>Predicted against true values</h2>
 <p class=note>Perfect predictions lie on the line. {"Crosses fell outside their 90% interval." * intervals}
 <div class=grid>{figures}</div><h2>Columns{" and their importance" * intervals}</h2>
-<p class=note>{"Importance is an input's share of how far the predictions move when inputs are shuffled, one at a time." * intervals}
-<div class=wide><table><tr><th>Column<th>What was done with it<th>{"Importance" * intervals}{_columns(result)}</table></div>
+<p class=note>{importance * intervals}
+<div class=wide><table><tr><th>Column<th>What was done with it<th>{"Importance" * intervals}
+{_columns(result)}</table></div>
 </html>"""

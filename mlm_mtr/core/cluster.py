@@ -13,9 +13,9 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from .rows import Rows, Summary
 
 from .machine import Array, Index
+from .rows import Rows, Summary
 
 # %% ../../nbs/core/25_cluster.ipynb #957b06d8
 class DaskRows(Rows):

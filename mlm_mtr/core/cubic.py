@@ -41,7 +41,7 @@ class Cubic:
         form0, form1 = ((matmul(z, Q) * z).sum(axis=1) for Q in (self.Q0, self.Q1))
         return mean + cubic_minimum(3 * C - form0, third - form1)
 
-# %% ../../nbs/core/06_cubic.ipynb #dc97d0ec
+# %% ../../nbs/core/06_cubic.ipynb #f381dfba
 class CubicCode:
     """The coordinates of the distances from one target to the references t (ascending), with the given counts."""
 
@@ -69,7 +69,8 @@ class CubicCode:
         """The way back from z. Given y, only the references among those values count, as in a fold."""
         counts = self.counts
         if y is not None:
-            counts = np.bincount(np.searchsorted((self.t[1:] + self.t[:-1]) / 2, y), minlength=len(self.t))
+            nearest = np.searchsorted((self.t[1:] + self.t[:-1]) / 2, y)
+            counts = np.bincount(nearest, minlength=len(self.t)).astype(float)
         p = counts / counts.sum()
         mean = p @ self.t
         t, weighted = self.t - mean, p[:, None] * self.U

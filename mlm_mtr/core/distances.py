@@ -9,8 +9,9 @@ __all__ = ['DistancesTo', 'distances']
 from functools import cached_property
 
 import numpy as np
-from .machine import Array, blocks, matmul
 from scipy.spatial.distance import cdist
+
+from .machine import Array, blocks, matmul
 
 # %% ../../nbs/core/01_distances.ipynb #52d60468
 class DistancesTo:

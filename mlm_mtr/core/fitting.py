@@ -12,15 +12,15 @@ from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
-from .least_squares import LeastSquares
-from .outputs import Code, Constant, DistanceMap
-from .rows import Rows, column_ranges
 
 from .holdout import HoldOut
+from .least_squares import LeastSquares
 from .links import Links
 from .machine import Array, Index, blocks, require_memory
+from .outputs import Code, Constant, DistanceMap
 from .refinement import solve
 from .repeats import find_points, point_means
+from .rows import Rows, column_ranges
 
 # %% ../../nbs/core/12_fitting.ipynb #19ef1e4c
 Split: TypeAlias = tuple[Index, Index]

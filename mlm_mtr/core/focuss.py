@@ -9,8 +9,8 @@ __all__ = ['focuss_steps', 'focuss']
 from collections.abc import Iterator
 
 import numpy as np
-from .least_squares import normal_sums, solve_by_svd, solve_normal
 
+from .least_squares import normal_sums, solve_by_svd, solve_normal
 from .machine import Array, Index, progress
 
 # %% ../../nbs/core/11_focuss.ipynb #7b89e409
@@ -27,13 +27,13 @@ def focuss_steps(D: Array, Z: Array, p: float, alpha: float, prune_tol: float) -
             sums = sums.T[np.r_[keep, np.ones(Z.shape[1], bool)]][:, keep].T
             alive, w = alive[keep], w[keep]
 
-# %% ../../nbs/core/11_focuss.ipynb #f1ca1c7a
+# %% ../../nbs/core/11_focuss.ipynb #6bcd2ee8
 def focuss(
     D: Array, Z: Array, p: float, alpha: float, tol: float, max_iter: int, prune_tol: float
 ) -> tuple[Index, Array, int]:
     """The surviving references, their weights, and the number of iterations."""
-    previous, n_iter = np.zeros((D.shape[1], Z.shape[1])), 0
-    before = np.arange(D.shape[1])
+    previous: Array = np.zeros((D.shape[1], Z.shape[1]))
+    before, n_iter = np.arange(D.shape[1]), 0
     for alive, w, B in progress(focuss_steps(D, Z, p, alpha, prune_tol), "pruning references", max_iter):  # noqa: B007
         n_iter += 1
         size = np.einsum("mk,mk->", previous, previous)

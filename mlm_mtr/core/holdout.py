@@ -7,11 +7,12 @@ __all__ = ['HoldOut']
 
 # %% ../../nbs/core/04_holdout.ipynb #a7851362
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
+
 from .machine import Array, Index, matmul, safe_threads
 from .repeats import point_means, point_sums
 from .system import DistanceInverse, distance_triangle, inverse_block
 from .tiles import CholeskyInverse
-from scipy.linalg import lu_factor, lu_solve
 
 # %% ../../nbs/core/04_holdout.ipynb #a9dec584
 class HoldOut:

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from .rows import Rows
 from scipy.linalg import cho_solve, qr, svd
 from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dpocon, dpotrf
 
 from .distances import DistancesTo
 from .machine import Array, matmul, safe_threads
+from .rows import Rows
 
 # %% ../../nbs/core/10_least_squares.ipynb #edcfcaad
 def normal_sums(D: Array, Z: Array) -> Array:

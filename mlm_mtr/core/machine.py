@@ -44,7 +44,7 @@ def safe_threads(order: int) -> AbstractContextManager[object]:
     """A context in which symmetric BLAS and LAPACK routines of this order can't crash."""
     return threadpool_limits(1, "blas") if order > 10_000 else nullcontext()
 
-# %% ../../nbs/core/20_machine.ipynb #19ab53d9
+# %% ../../nbs/core/20_machine.ipynb #75ee4fa7
 class TooLargeError(MemoryError, ValueError):
     """The input needs more memory than there is."""
 
@@ -54,7 +54,7 @@ def container_limit(root: Path = Path("/")) -> float:
     limits, groups = [np.inf], [Path("/")]
     with suppress(OSError):
         groups += [Path(line.split(":", 2)[2]) for line in (root / "proc/self/cgroup").read_text().splitlines()]
-    for group in {above.as_posix() for group in groups for above in (group, *group.parents)}:
+    for group in {above.as_posix() for own in groups for above in (own, *own.parents)}:
         for file in (f"{group}/memory.max", f"/memory{group}/memory.limit_in_bytes"):  # versions 2 and 1
             with suppress(OSError, ValueError):
                 limits.append(int((root / f"sys/fs/cgroup{file}").read_text()))

@@ -9,6 +9,7 @@ __all__ = ['cubic_minimum', 'joint_minimum', 'Joint']
 from dataclasses import dataclass
 
 import numpy as np
+
 from .machine import Array, matmul
 
 # %% ../../nbs/core/05_multilateration.ipynb #c8b5b04d

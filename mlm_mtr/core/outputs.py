@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 import numpy as np
-from .rows import Rows, column_ranges
 
 from .cubic import Cubic, CubicCode
 from .distances import DistancesTo
 from .machine import Array, blocks, matmul
 from .multilateration import Joint
+from .rows import Rows, column_ranges
 
-# %% ../../nbs/core/08_outputs.ipynb #c29ac815
+# %% ../../nbs/core/08_outputs.ipynb #d43d5ae9
 Decoder: TypeAlias = Callable[[Array], Array]
 
 
@@ -42,7 +42,7 @@ class Targets:
     """The extreme MLM's code: the targets themselves."""
 
     def __init__(self, n_targets: int) -> None:
-        self.importance = np.ones(n_targets)
+        self.importance: Array = np.ones(n_targets)
 
     def encode(self, Y: Array) -> Array:
         return Y
@@ -56,7 +56,7 @@ class JointDistances:
 
     def __init__(self, T: Array) -> None:
         self.references, self.counts = np.unique(T, axis=0, return_counts=True)
-        self.importance = np.ones(len(self.counts))
+        self.importance: Array = np.ones(len(self.counts))
 
     def encode(self, Y: Array) -> Array:
         return DistancesTo(self.references)(Y)
@@ -89,7 +89,7 @@ class SeparateDistances:
             [code.decoder(None if Y is None or self.paired else Y[:, j]) for j, code in enumerate(self.codes)]
         )
 
-# %% ../../nbs/core/08_outputs.ipynb #a8c31de5
+# %% ../../nbs/core/08_outputs.ipynb #c9cd9b1d
 def distinct_outputs(Y: Array) -> list[tuple[Array, Array]]:
     """Each target's distinct values and their counts."""
     return [(t, counts.astype(float)) for t, counts in (np.unique(y, return_counts=True) for y in Y.T)]
@@ -106,7 +106,8 @@ def all_outputs(rows: Rows, bins: int = 10_000) -> list[tuple[Array, Array]]:
         pairs = zip(keys.T, (Y - low).T, strict=True)
         return np.array([[np.bincount(key, weights, bins + 1) for weights in (None, y)] for key, y in pairs])
 
-    summaries = zip(low, rows.reduce(histogram, np.add), strict=True)
+    histograms: Array = rows.reduce(histogram, np.add)
+    summaries = zip(low, histograms, strict=True)
     return [(start + sums[n > 0] / n[n > 0], n[n > 0]) for start, (n, sums) in summaries]
 
 # %% ../../nbs/core/08_outputs.ipynb #db87a798

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
+
 from .machine import Array
 from .system import DistanceInverse, distance_triangle
 from .tiles import Cholesky, symmetric_product

@@ -7,10 +7,11 @@ __all__ = ['find_points', 'point_sums', 'point_means', 'rejoin_copies']
 
 # %% ../../nbs/core/03_repeats.ipynb #7af120ce
 import numpy as np
-from .machine import Array, Index, matmul
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+
+from .machine import Array, Index, matmul
 
 # %% ../../nbs/core/03_repeats.ipynb #b53e8d91
 def find_points(X: Array, tolerance: float | None = None) -> tuple[Index, Index]:

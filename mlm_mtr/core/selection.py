@@ -7,10 +7,10 @@ __all__ = ['maximin', 'select']
 
 # %% ../../nbs/core/09_selection.ipynb #a232a7cb
 import numpy as np
-from .rows import Rows
 from scipy.spatial.distance import cdist
 
 from .machine import Array, Index, progress
+from .rows import Rows
 
 # %% ../../nbs/core/09_selection.ipynb #58cc3ec6
 def maximin(X: Array, count: int) -> Index:

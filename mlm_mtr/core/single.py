@@ -72,7 +72,7 @@ class SingleHoldOut:
         last_step = zip(folds.held_out(fitted), self.errors(folds.held_out(U)), strict=True)
         return folds.groups(B + U)[-1], [rough - e for rough, e in last_step]
 
-# %% ../../nbs/core/23_single.ipynb #bfd4028b
+# %% ../../nbs/core/23_single.ipynb #ad35cd66
 def hold_out_in_single(points: Array, Z: Array, folds: Folds, importance: Array) -> tuple[Array, list[Array]]:
     """B and the folds' predictions to `TOLERANCE`, from a float32 factor, or `LinAlgError`."""
     model, size = SingleHoldOut(points, distance_triangle(points), folds), np.abs(Z).max(axis=0) + 1e-300
@@ -82,7 +82,7 @@ def hold_out_in_single(points: Array, Z: Array, folds: Folds, importance: Array)
     if not epsilon < 0.05:
         raise np.linalg.LinAlgError("A float32 factor is too coarse here.")
     B += model.A(residual)
-    predictions = [Z[F] - e for F, e in zip(folds, model.errors([B[F] for F in folds]), strict=True)]
+    predictions: list[Array] = [Z[F] - e for F, e in zip(folds, model.errors([B[F] for F in folds]), strict=True)]
     if (lead := epsilon * importance > TOLERANCE).any():
         B[:, lead], refined = model.refined(Z[:, lead], TOLERANCE * size[lead] / (epsilon * importance[lead]))
         for rough, better in zip(predictions, refined, strict=True):

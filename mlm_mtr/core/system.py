@@ -9,10 +9,11 @@ __all__ = ['distance_triangle', 'DistanceInverse', 'inverse_block']
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
+
 from .distances import DistancesTo
 from .machine import Array, Index, matmul
 from .tiles import Cholesky, CholeskyInverse, Triangle
-from numpy.typing import DTypeLike
 
 # %% ../../nbs/core/02_system.ipynb #32efba51
 def distance_triangle(X: Array) -> Triangle:

@@ -15,7 +15,7 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from .machine import Array, Index, progress
 
-# %% ../../nbs/core/21_tiles.ipynb #46080113
+# %% ../../nbs/core/21_tiles.ipynb #c416db98
 @dataclass
 class Triangle:
     """The lower triangle of a matrix: `tiles[i][j]` holds rows `spans[i]` and columns `spans[j]`, for j ≤ i."""
@@ -50,24 +50,22 @@ class Triangle:
 
 def symmetric_product(S: Triangle, V: Array) -> Array:
     """S V, where the triangle stands for a symmetric matrix."""
-    width = V.shape[1]
-    if width > 4:
-        V = np.pad(V, [(0, 0), (0, -width % 4)])  # BLAS kernels take four columns at a time
-    (gemm,), parts = S.blas("gemm"), S.split(V)
-    out = [gemm(1.0, row[-1], part) for row, part in zip(S.tiles, parts, strict=True)]
+    (gemm,), dtype = S.blas("gemm"), S.tiles[0][0].dtype
+    parts = [np.array(V[span].T, dtype, order="F") for span in S.spans]  # BLAS is faster at Vᵀ S than at S V
+    out = [gemm(1.0, part, row[-1]) for row, part in zip(S.tiles, parts, strict=True)]
     for i, j, tile in S.below():
-        gemm(1.0, tile, parts[j], 1.0, out[i], overwrite_c=True)
-        gemm(1.0, tile, parts[i], 1.0, out[j], trans_a=True, overwrite_c=True)
-    return np.concatenate(out)[:, :width]
+        gemm(1.0, parts[i], tile, 1.0, out[j], overwrite_c=True)
+        gemm(1.0, parts[j], tile, 1.0, out[i], trans_b=True, overwrite_c=True)
+    return np.concatenate([part.T for part in out])
 
-# %% ../../nbs/core/21_tiles.ipynb #7823ffe2
+# %% ../../nbs/core/21_tiles.ipynb #2aa01b36
 class Cholesky:
     """K⁻¹ as a function, from K = L Lᵀ. The factor overwrites K."""
 
     def __init__(self, K: Triangle) -> None:
         self.L, T = K, K.tiles
         gemm, syrk, trsm = K.blas("gemm", "syrk", "trsm")
-        potrf = get_lapack_funcs("potrf", (T[0][0],))
+        potrf: Any = get_lapack_funcs("potrf", (T[0][0],))
         for j in progress(range(len(T)), "factoring"):
             if potrf(T[j][j], lower=True, overwrite_a=True)[1]:
                 raise np.linalg.LinAlgError("The matrix is not positive definite at this precision.")
@@ -89,14 +87,14 @@ class Cholesky:
                 gemm(-1.0, T[i][j], parts[i], 1.0, parts[j], trans_a=True, overwrite_c=True)
         return np.concatenate(parts)
 
-# %% ../../nbs/core/21_tiles.ipynb #e4ba93a7
+# %% ../../nbs/core/21_tiles.ipynb #5f689e47
 class CholeskyInverse:
     """K⁻¹ as a function, with its diagonal blocks, from M = L⁻¹. The inverse overwrites K."""
 
     def __init__(self, K: Triangle) -> None:
         self.M, T = Cholesky(K).L, K.tiles
         gemm, trmm = K.blas("gemm", "trmm")
-        trtri = get_lapack_funcs("trtri", (T[0][0],))
+        trtri: Any = get_lapack_funcs("trtri", (T[0][0],))
         for i in progress(range(len(T)), "inverting"):
             trtri(T[i][i], lower=True, overwrite_c=True)
             for j in range(i):
@@ -107,7 +105,7 @@ class CholeskyInverse:
 
     def __call__(self, V: Array) -> Array:
         (gemm, trmm), parts = self.M.blas("gemm", "trmm"), self.M.split(V)
-        out = []
+        out: list[Array] = []
         for i, row in enumerate(self.M.tiles):  # one row of tiles: its part of M V, then what that adds to Mᵀ M V
             u = trmm(1.0, row[i], parts[i], lower=True)
             for j in range(i):

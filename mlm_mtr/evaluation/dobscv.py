@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['deal', 'DOBSCV']
 
-# %% ../../nbs/evaluation/02_dobscv.ipynb #f63d7dce
+# %% ../../nbs/evaluation/02_dobscv.ipynb #8789ce2c
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..core.rows import Scaling
 from scipy.linalg.blas import dgemv
-from scipy.sparse import issparse
+from scipy.sparse import csr_array
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from ..core.machine import Array, Index, blocks
+from ..core.rows import Scaling
 
 # %% ../../nbs/evaluation/02_dobscv.ipynb #a712f7f9
 def deal(X: Array, k: int, rng: np.random.RandomState) -> Index:
@@ -32,10 +32,10 @@ def deal(X: Array, k: int, rng: np.random.RandomState) -> Index:
             fold[group], norms[group], left = rng.permutation(k)[: len(group)], np.inf, left - len(group)
     return fold
 
-# %% ../../nbs/evaluation/02_dobscv.ipynb #d4faa15c
+# %% ../../nbs/evaluation/02_dobscv.ipynb #81daf5cd
 def _numeric(X: Any) -> Any:
-    if issparse(X):
-        return X.tocsr()
+    if hasattr(X, "tocsr"):
+        return csr_array(X)
     if not isinstance(X, pd.DataFrame) and (X := np.asarray(X)).dtype.kind in "biuf":
         return X.reshape(len(X), -1)
     frame = pd.DataFrame(X)
@@ -47,7 +47,8 @@ def _numeric(X: Any) -> Any:
 
 
 def _dense(X: Any, rows: Index | slice) -> Array:
-    block = np.array(X[rows].toarray() if issparse(X) else X[rows], float)
+    part = X[rows]
+    block = np.array(part.toarray() if isinstance(part, csr_array) else part, float)
     block[~np.isfinite(block)] = np.nan
     return block
 

@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from ..adaptive.columns import as_labels
 
-# %% ../../nbs/io/03_cells.ipynb #6c57f2b2
+# %% ../../nbs/io/03_cells.ipynb #43ff5db7
 _MISSING = ["", "?", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null", "nat", "<na>"]
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _NUMBER_LIKE = (
@@ -25,7 +26,8 @@ _DAY_AND_MONTH = r"(\d\d?)[-/.](\d\d?)[-/.](?:\d\d|\d{4})(?:[ t].*)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE_LIKE = (
     r"(?:\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})|\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-(?:0\d|1[012])"
-    rf"|(?:[a-z]+,? )?(?:\d\d?(?:[a-z.]*)[- ]?{_MONTH}|{_MONTH} \d\d?[a-z]*),?[- ]?(?:\d\d|\d{{4}})|{_MONTH}[- ]\d{{4}})"
+    rf"|(?:[a-z]+,? )?(?:\d\d?(?:[a-z.]*)[- ]?{_MONTH}|{_MONTH} \d\d?[a-z]*),?[- ]?(?:\d\d|\d{{4}})"
+    rf"|{_MONTH}[- ]\d{{4}})"
     r"(?:,?[ t]\d.*)?"
 )
 

@@ -11,14 +11,14 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+from sklearn import model_selection
+
 from ..adaptive.columns import Column
 from ..adaptive.intervals import Difficulty
 from ..adaptive.members import Expert
 from ..adaptive.model import AdaptiveEMLMRegressor
 from ..adaptive.ridge import Geometry
 from ..adaptive.views import Views
-from sklearn import model_selection
-
 from ..core.cubic import Cubic
 from ..core.multilateration import Joint
 from ..core.outputs import Constant, Cubics, DistanceMap, Identity
@@ -52,7 +52,7 @@ PARTS: dict[str, tuple[type, list[str]]] = {
     "difficulty": (Difficulty, ["stretch", "anchors", "errors", "usual"]),
 }
 
-# %% ../../nbs/io/06_model_state.ipynb #361f2290
+# %% ../../nbs/io/06_model_state.ipynb #15f29053
 def _private(*names: str) -> dict[str, str]:
     return {name: f"_{name}" for name in names}
 
@@ -60,7 +60,7 @@ def _private(*names: str) -> dict[str, str]:
 _COMMON = {"n_inputs": "n_features_in_"} | _private("target_names", "y_ndim", "y_scaling", "input_range")
 _MODEL = _COMMON | _private("x_scaling", "map") | {"reference_indices": "reference_indices_"}
 _ADAPTIVE = _private("columns", "views", "experts", "references", "difficulty", "scores")
-ESTIMATORS: dict[str, tuple[type, dict[str, str]]] = {
+ESTIMATORS: dict[str, tuple[type[Any], dict[str, str]]] = {
     "emlm": (EMLMRegressor, _MODEL),
     "mlm": (MLMRegressor, _MODEL),
     "sparse_mlm": (SparseMLMRegressor, _MODEL | {"n_iter": "n_iter_"}),

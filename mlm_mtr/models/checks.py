@@ -11,10 +11,10 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from ..core.rows import Rows
 from sklearn.utils.validation import check_array, check_consistent_length, validate_data
 
 from ..core.machine import Array
+from ..core.rows import Rows
 
 # %% ../../nbs/models/10_checks.ipynb #54cc16fc
 def check_number(name: str, value: Any, low: float, high: float, whole: bool = False) -> None:

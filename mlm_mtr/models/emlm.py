@@ -8,11 +8,10 @@ __all__ = ['EMLMRegressor']
 # %% ../../nbs/models/01_emlm.ipynb #ef315684
 from typing import Any
 
+from ..core.machine import Index
 from ..core.outputs import Code, Targets
 from ..core.rows import Rows
 from .base import SelectingRegressor
-
-from ..core.machine import Index
 
 # %% ../../nbs/models/01_emlm.ipynb #4fe33ef1
 class EMLMRegressor(SelectingRegressor):

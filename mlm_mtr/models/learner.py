@@ -34,7 +34,7 @@ class DistanceStage:
         inputs = self.x_scaling.apply(inputs)
         return self.y_scaling.invert(self.map(inputs if appended is None else np.hstack([inputs, appended])))
 
-# %% ../../nbs/models/12_learner.ipynb #511a27e6
+# %% ../../nbs/models/12_learner.ipynb #10e8ac0b
 class DistanceLearner:
     """Fits the stages of a wrapper with one of our models."""
 
@@ -76,5 +76,8 @@ class DistanceLearner:
         folds = Folds(F for split in splits if (F := held_rows(rows, split)) is not None)
         if len(folds) < len(splits) or not np.array_equal(np.sort(np.concatenate(folds)), rows):
             return None
-        self._links = self._links or Links(self.inputs, folds)
+        complete = np.flatnonzero(~np.isnan(self.table.Y).any(axis=0)).tolist()
+        self._links = self._links or Links(
+            self.inputs, self.y_scaling[complete].apply(self.table.Y[:, complete]), folds
+        )
         return self._links

@@ -8,12 +8,11 @@ __all__ = ['output_distances', 'MLMRegressor']
 # %% ../../nbs/models/02_mlm.ipynb #cc3b2796
 from typing import Any
 
+from ..core.machine import Index, require_memory
 from ..core.outputs import Code, JointDistances, SeparateDistances, all_outputs, distinct_outputs
 from ..core.rows import Rows
 from .base import SelectingRegressor
 from .checks import check_choice
-
-from ..core.machine import Index, require_memory
 
 # %% ../../nbs/models/02_mlm.ipynb #8bca2842
 def output_distances(table: Rows, paired: Index | None, separate: bool, n_references: int) -> Code:

@@ -7,15 +7,15 @@ __all__ = ['focuss_outputs', 'SparseMLMRegressor']
 
 # %% ../../nbs/models/03_sparse.ipynb #899cff58
 import numpy as np
+
+from ..core.distances import distances
 from ..core.focuss import focuss
+from ..core.machine import Array, Index, require_memory
 from ..core.outputs import Code, JointDistances, SeparateDistances, all_outputs
 from ..core.rows import Rows
 from .base import DistanceRegressor
 from .checks import check_number
 from .mlm import output_distances
-
-from ..core.distances import distances
-from ..core.machine import Array, Index, require_memory
 
 # %% ../../nbs/models/03_sparse.ipynb #c4dd33bb
 def focuss_outputs(table: Rows) -> Array:

@@ -12,13 +12,13 @@ from math import factorial
 from typing import Any, TypeAlias
 
 import numpy as np
+from sklearn.utils import check_random_state
+
 from ..core.fitting import Split
+from ..core.machine import Array
 from ..models.checks import check_number
 from .stages import Layer, Training, run_jobs
 from .wrapper import Wrapper, in_order, make_splits
-from sklearn.utils import check_random_state
-
-from ..core.machine import Array
 
 # %% ../../nbs/multitarget/03_chains.ipynb #bd9b5553
 Order: TypeAlias = tuple[int, ...]
@@ -43,7 +43,7 @@ def chain_orders(orders: Any, n_chains: int, n_targets: int, rng: np.random.Rand
         drawn[tuple(rng.permutation(n_targets).tolist())] = None
     return list(drawn)
 
-# %% ../../nbs/multitarget/03_chains.ipynb #399d6933
+# %% ../../nbs/multitarget/03_chains.ipynb #0e0a4306
 def grow(
     training: Training, orders: list[Order], prefix: Order, appended: Array | None, n_jobs: int | None = 1
 ) -> dict[Order, Layer]:
@@ -53,9 +53,8 @@ def grow(
     layer, columns = training.layer(following, appended, predict=not last, n_jobs=n_jobs)
     if last:
         return {prefix: layer}
-    if appended is not None:
-        if (lost := np.isnan(columns) & ~np.isnan(appended).any(axis=1, keepdims=True)).any():
-            columns[lost] = training.layer(following, None, predict=True)[1][lost]
+    if appended is not None and (lost := np.isnan(columns) & ~np.isnan(appended).any(axis=1, keepdims=True)).any():
+        columns[lost] = training.layer(following, None, predict=True)[1][lost]
     jobs = [
         partial(
             grow,

@@ -11,20 +11,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..core.fitting import Split
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
+from ..core.fitting import Split
 from ..core.machine import Array, Index
 
-# %% ../../nbs/multitarget/11_clones.ipynb #855bc2f1
+# %% ../../nbs/multitarget/11_clones.ipynb #a84f3b52
 def append_columns(X: Any, appended: Array | None) -> Any:
     """X with further columns, in X's own kind of container."""
     if appended is None:
         return X
     if sparse.issparse(X):
-        return sparse.hstack([X, appended], format="csr")
+        return sparse.hstack([X, appended], format="csr")  # type: ignore[call-overload]
     if not isinstance(X, pd.DataFrame):
         return np.hstack([X if X.dtype.kind in "biuf" else X.astype(object), appended])
     names: list[Any] = [f"prediction_{j}" for j in range(appended.shape[1])]

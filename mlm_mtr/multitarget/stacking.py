@@ -9,10 +9,9 @@ __all__ = ['StackedSingleTarget']
 from typing import Any
 
 from ..core.fitting import Split
+from ..core.machine import Array
 from .stages import Training
 from .wrapper import Wrapper, in_order, make_splits
-
-from ..core.machine import Array
 
 # %% ../../nbs/multitarget/02_stacking.ipynb #70d17655
 class StackedSingleTarget(Wrapper):

@@ -14,12 +14,12 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from joblib import cpu_count, effective_n_jobs
-from ..core.fitting import Split
-from ..core.rows import Scaling
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from ..core.fitting import Split
 from ..core.machine import Array, Index, progress, showing_progress
+from ..core.rows import Scaling
 
 # %% ../../nbs/multitarget/10_stages.ipynb #fa1f095c
 Stage: TypeAlias = Callable[[Any, Array | None], Array]

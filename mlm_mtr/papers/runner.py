@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
-from ..io.atomic import replacing
 from tqdm import tqdm
 
+from ..io.atomic import replacing
 from . import dias, hamalainen
 
 # %% ../../nbs/papers/01_runner.ipynb #9077f46f
