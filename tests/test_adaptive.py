@@ -135,7 +135,7 @@ def test_folds_in_time_keep_the_intervals_honest_for_the_future():
     t = np.arange(360.0)[:, None]
     Y = np.random.default_rng(0).normal(size=(360, 20)).cumsum(axis=0)  # twenty walks, as one says little
     naive, forward = (inside(fit(t[:300], Y[:300], cv=cv), t[300:], Y[300:]).mean() for cv in (None, TimeSeriesSplit()))
-    assert forward > 0.8 > naive
+    assert forward > 0.7 and naive < 0.5  # four stretches calibrate each walk, which can vouch for 80% at most
 
 
 def test_nothing_to_learn_from():
