@@ -128,15 +128,17 @@ def folds(rows):
 
 
 def predict_csv(rows):
-    """What `mlm-mtr predict --interval 0.9 --keep id` does, with a default model of 100 rows and five inputs."""
+    """What `mlm-mtr predict --interval 0.9 --keep id` does, with a default model of 100 rows and 15 inputs."""
     from mlm_mtr.cli.data import Source
     from mlm_mtr.cli.predict import predict_file
 
     X, X_test, Y, _ = synthetic(100, targets=1)
-    model = AdaptiveEMLMRegressor(random_state=0).fit(pd.DataFrame(X[:, :5], columns=list("abcde")), Y)
-    folder, block = TemporaryDirectory(), pd.DataFrame(X_test[:, :5]).to_csv(header=False, float_format="%.6f")
+    model = AdaptiveEMLMRegressor(random_state=0).fit(
+        pd.DataFrame(X[:, :15], columns=list(names := "abcdefghijklmno")), Y
+    )
+    folder, block = TemporaryDirectory(), pd.DataFrame(X_test[:, :15]).to_csv(header=False, float_format="%.6f")
     with (path := Path(folder.name) / "rows.csv").open("w") as file:
-        file.writelines(["id,a,b,c,d,e\n", *[block] * (rows // 1000)])
+        file.writelines([f"id,{','.join(names)}\n", *[block] * (rows // 1000)])
     return lambda: {"rows": predict_file(model, Source(path), Path(folder.name) / "out.csv", ["id"], 0.9)}
 
 

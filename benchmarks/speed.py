@@ -64,9 +64,7 @@ def measure(group, number):
 
 def machine():
     blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
-    kernel = (
-        f"{blas['internal_api']} {blas['version']}, {blas.get('architecture')} kernel, {blas['num_threads']} threads"
-    )
+    kernel = f"{blas['internal_api']}, {blas.get('architecture')} kernel, {blas['num_threads']} threads"
     return f"{os.cpu_count()} cores, {platform.machine()}, NumPy {np.__version__}, {kernel}"
 
 

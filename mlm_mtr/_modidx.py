@@ -152,6 +152,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                   'mlm_mtr.cli.data.Samples.__getitem__': ('cli/data.html#samples.__getitem__', 'mlm_mtr/cli/data.py'),
                                   'mlm_mtr.cli.data.Source': ('cli/data.html#source', 'mlm_mtr/cli/data.py'),
                                   'mlm_mtr.cli.data._codes': ('cli/data.html#_codes', 'mlm_mtr/cli/data.py'),
+                                  'mlm_mtr.cli.data._without_totals': ('cli/data.html#_without_totals', 'mlm_mtr/cli/data.py'),
                                   'mlm_mtr.cli.data.fit_model': ('cli/data.html#fit_model', 'mlm_mtr/cli/data.py'),
                                   'mlm_mtr.cli.data.read_samples': ('cli/data.html#read_samples', 'mlm_mtr/cli/data.py'),
                                   'mlm_mtr.cli.data.require_complete': ('cli/data.html#require_complete', 'mlm_mtr/cli/data.py')},

@@ -124,3 +124,10 @@ def test_later_blocks_keep_the_order_of_day_and_month():
 def test_any_grouped_number_is_read(value, decimal):
     text = f"{value:,.3f}" if decimal == "." else f"{value:,.3f}".translate(str.maketrans(",.", ".,"))
     assert as_numbers(pd.Series([text]), decimal)[0] == float(f"{value:.3f}")
+
+
+@pytest.mark.parametrize(("names", "kept"), [("a b c Total", 3), ("a b Sum: mean", 2), ("Total b c Total", 4)])
+def test_closing_totals_are_not_samples(names, kept, tmp_path, recwarn):
+    (path := tmp_path / "t.csv").write_text("id,x,y\n" + "".join(f"{name},1,2\n" for name in names.split()))
+    assert len(read_samples(Source(path), ["y"], ["id"], None, None).X) == kept
+    assert any("totals" in str(warning.message) for warning in recwarn) == (kept < 4)

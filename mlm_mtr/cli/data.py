@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MAX_ROWS', 'MAX_CELLS', 'MODELS', 'Source', 'Samples', 'read_samples', 'require_complete', 'fit_model']
 
-# %% ../../nbs/cli/02_data.ipynb #f248281a
+# %% ../../nbs/cli/02_data.ipynb #d1e44899
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from ..models.mlm import MLMRegressor
 from ..models.sparse import SparseMLMRegressor
 from ..papers.hamalainen import METHODS, make_model
 
-# %% ../../nbs/cli/02_data.ipynb #a5aadcc7
+# %% ../../nbs/cli/02_data.ipynb #3f2d5803
 MAX_ROWS, MAX_CELLS = 10_000_000, 250_000_000
 
 
@@ -52,6 +53,9 @@ class Samples:
         return Samples(self.X.iloc[rows], self.Y.iloc[rows], groups, times, self.roles)
 
 
+_TOTALS = r"\s*(?:grand )?(?:totals?|sum|average|mean):?\s*"
+
+
 def _codes(frame: pd.DataFrame, name: str | None, option: str) -> Index | None:
     if name is None:
         return None
@@ -62,6 +66,22 @@ def _codes(frame: pd.DataFrame, name: str | None, option: str) -> Index | None:
     if option == "--time" and frame[name].dtype.kind == "O":
         raise ValueError(f"Column {name!r} holds text such as {frame[name].iloc[0]!r}. --time needs dates or numbers.")
     return pd.factorize(frame[name], sort=True)[0]
+
+
+def _without_totals(blocks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """The blocks, less a spreadsheet's closing lines of totals, which would pass for extreme samples."""
+    last = next(blocks)
+    for block in blocks:
+        yield last
+        last = block
+    labels = last.iloc[:, :2].astype(str).apply(lambda cells: cells.str.fullmatch(_TOTALS, case=False)).any(axis=1)
+    closing = labels[::-1].cummin()[::-1]
+    if closing.any() and closing.equals(labels) and closing.sum() <= min(3, len(last) - 1):
+        warnings.warn(
+            f"The totals from data row {closing.idxmax()} on are not samples, and are left out.", stacklevel=2
+        )
+        last = last[~closing]
+    yield last
 
 
 def read_samples(source: Source, targets: list[str], drop: list[str], groups: str | None, time: str | None) -> Samples:
@@ -88,7 +108,7 @@ def read_samples(source: Source, targets: list[str], drop: list[str], groups: st
         require_memory(24 * table.n_rows * len(used), f"Reading {source.path}", "Train on a sample of its rows.")
         fixed = {"target": "number", "groups": "label"}
         reading = Reading(source.decimal, source.dates, {name: fixed.get(role) for name, role in roles.items()})
-        frame = pd.concat([reading(block[used]) for block in table.blocks])
+        frame = pd.concat([reading(block[used]) for block in _without_totals(table.blocks)])
     if (unused := frame[targets].isna().all(axis=1)).any() and not unused.all():
         warnings.warn(f"{unused.sum():,} rows have no target value, and are left out.", stacklevel=2)
         frame = frame[~unused]

@@ -26,7 +26,7 @@ import pandas as pd
 from ..datasets import _read_arff
 from .cells import kind_of
 
-# %% ../../nbs/io/04_reading.ipynb #81f7960a
+# %% ../../nbs/io/04_reading.ipynb #22f3070c
 MAX_COLUMNS, MAX_WHOLE_BYTES = 10_000, 10**9
 
 
@@ -34,17 +34,19 @@ def connect(folder: Path, file: str = ":memory:", memory: str = "4GB") -> duckdb
     """A DuckDB that keeps within `memory`, spills into `folder`, and downloads nothing."""
     config: dict[str, Any] = {"memory_limit": memory, "threads": 2, "autoinstall_known_extensions": False}
     database = duckdb.connect(file, config=config | {"temp_directory": str(folder / "spill")})
-    database.execute("SET enable_progress_bar = false")
+    database.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
     return database
 
 
 def _query(scratch: Path, reader: str, path: Path) -> tuple[Iterator[pd.DataFrame], int]:
-    """The blocks, of about a million cells, and the number of rows that a DuckDB reader finds in a file."""
+    """The blocks, of about half a million cells, and the number of rows that a DuckDB reader finds in a file."""
     database, pattern = connect(scratch), [glob.escape(str(path.resolve()))]
+    width = len(database.execute(f"DESCRIBE SELECT * FROM {reader}", pattern).fetchall())
+    if reader.startswith("read_csv"):  # DuckDB keeps the text that it has read, until it reaches its limit
+        database.execute(f"SET memory_limit = '{150 + width // 5}MB'")
     [(n_rows,)] = database.execute(f"SELECT count(*) FROM {reader}", pattern).fetchall()
     result = database.execute(f"SELECT * FROM {reader}", pattern)
-    size = max(1, 500 // len(result.description))
-    return takewhile(len, (result.fetch_df_chunk(size) for _ in repeat(None))), n_rows
+    return takewhile(len, (result.fetch_df_chunk(max(1, 250 // width)) for _ in repeat(None))), n_rows
 
 
 def _check_size(path: Path, n_bytes: int) -> None:
