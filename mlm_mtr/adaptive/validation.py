@@ -41,7 +41,7 @@ def forward_splits(times: Index, groups: Index | None) -> list[Split]:
         raise ValueError("No rows are left that come before the others. Give more distinct times, or more groups.")
     return splits
 
-# %% ../../nbs/adaptive/05_validation.ipynb #cca0a0c5
+# %% ../../nbs/adaptive/05_validation.ipynb #e97ac207
 def precedes(split: Split, other: Split) -> bool:
     """Whether a split never touches the other's test rows, as an earlier one in time doesn't."""
     return not np.isin(other[1], np.concatenate(split)).any()
@@ -53,7 +53,8 @@ def validation_splits(cv: Any, F: Array, Y: Array, groups: Index | None, rng: np
         splits = make_splits(cv, F, Y, groups, rng)
     else:
         splits = random_splits(len(Y), groups, rng, 10 if len(Y) <= 150 else 5)
-    taken, tested = [], np.zeros(Y.shape[1])
+    taken: list[Split] = []
+    tested = np.zeros(Y.shape[1])
     for train, test in reversed(splits):
         if np.isin(test, train).any():
             raise ValueError("A split of cv tests rows that it also trains on. Keep the two parts apart.")

@@ -25,7 +25,7 @@ from ..models.mlm import MLMRegressor
 from ..models.sparse import SparseMLMRegressor
 from ..papers.hamalainen import METHODS, make_model
 
-# %% ../../nbs/cli/02_data.ipynb #3f2d5803
+# %% ../../nbs/cli/02_data.ipynb #204656ed
 MAX_ROWS, MAX_CELLS = 10_000_000, 250_000_000
 
 
@@ -52,10 +52,7 @@ class Samples:
         groups, times = (None if codes is None else codes[rows] for codes in (self.groups, self.times))
         return Samples(self.X.iloc[rows], self.Y.iloc[rows], groups, times, self.roles)
 
-
-_TOTALS = r"\s*(?:grand )?(?:totals?|sum|average|mean):?\s*"
-
-
+# %% ../../nbs/cli/02_data.ipynb #0ef83a16
 def _codes(frame: pd.DataFrame, name: str | None, option: str) -> Index | None:
     if name is None:
         return None
@@ -66,6 +63,9 @@ def _codes(frame: pd.DataFrame, name: str | None, option: str) -> Index | None:
     if option == "--time" and frame[name].dtype.kind == "O":
         raise ValueError(f"Column {name!r} holds text such as {frame[name].iloc[0]!r}. --time needs dates or numbers.")
     return pd.factorize(frame[name], sort=True)[0]
+
+# %% ../../nbs/cli/02_data.ipynb #a451ad59
+_TOTALS = r"\s*(?:grand )?(?:totals?|sum|average|mean):?\s*"
 
 
 def _without_totals(blocks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -83,7 +83,7 @@ def _without_totals(blocks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         last = last[~closing]
     yield last
 
-
+# %% ../../nbs/cli/02_data.ipynb #829d6cdb
 def read_samples(source: Source, targets: list[str], drop: list[str], groups: str | None, time: str | None) -> Samples:
     """Read a file for fitting."""
     given = [

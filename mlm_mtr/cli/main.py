@@ -24,7 +24,7 @@ from .predict import predict_file
 from ..io.atomic import check_writable, replacing
 from ..io.model_file import load, save
 
-# %% ../../nbs/cli/01_main.ipynb #50809ce4
+# %% ../../nbs/cli/01_main.ipynb #f150e15b
 app = typer.Typer(
     help="Predict several columns of a table from the others. Start with evaluate, then fit and predict.",
     add_completion=False,
@@ -59,7 +59,7 @@ Dates = Annotated[
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet, if a workbook has several.")]
 
-
+# %% ../../nbs/cli/01_main.ipynb #3e29a30d
 def _names(values: list[str] | None) -> list[str]:
     parts = (part for value in values or [] for part in value.replace("\\,", "\0").split(","))
     return [part.replace("\0", ",").strip() for part in parts if part.strip()]
@@ -130,7 +130,7 @@ def fit(
     n_rows, n_inputs = samples.X.shape
     print(f"Wrote {output}: {samples.Y.shape[1]} target(s) from {n_inputs} column(s) of {n_rows:,} rows.")
 
-# %% ../../nbs/cli/01_main.ipynb #f2ab682a
+# %% ../../nbs/cli/01_main.ipynb #3bdeb1c4
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit.")],
@@ -156,7 +156,7 @@ def predict(
     n_rows = predict_file(load(model), Source(data, encoding, decimal, dates, sheet), output, _names(keep), interval)
     print(f"Wrote {output}: {n_rows:,} row(s).")
 
-
+# %% ../../nbs/cli/01_main.ipynb #63616fc9
 @app.command()
 def demo(
     dataset: Annotated[

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Text', 'as_table']
 
-# %% ../../nbs/evaluation/04_tables.ipynb #dec15b3b
+# %% ../../nbs/evaluation/04_tables.ipynb #093ec050
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
-# %% ../../nbs/evaluation/04_tables.ipynb #270e8446
+# %% ../../nbs/evaluation/04_tables.ipynb #6a702d10
 class Text(str):
     """A string that a notebook shows as Markdown."""
 
@@ -25,10 +26,12 @@ def as_table(frame: pd.DataFrame, number: str = "{:.3f}") -> Text:
     """A frame as a Markdown table, with its index on the left and its floats in the format `number`."""
 
     def cell(value: Any) -> str:
+        if isinstance(value, Integral) and not isinstance(value, bool):
+            return f"{value:,}"
         return "–" if pd.isna(value) else number.format(value) if isinstance(value, float) else str(value)
 
     labels = [name or " " for name in frame.index.names]
     rows = [[*labels, *frame.columns], [":--"] * len(labels) + ["--:"] * frame.shape[1]]
     for key, values in zip(frame.index, frame.itertuples(index=False), strict=True):
-        rows.append([*map(str, key if isinstance(key, tuple) else [key]), *map(cell, values)])
+        rows.append([*map(cell, key if isinstance(key, tuple) else [key]), *map(cell, values)])
     return Text("\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows))

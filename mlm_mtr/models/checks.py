@@ -44,7 +44,7 @@ def count_references(n_references: Any, n_rows: int) -> int:
         f"Use a whole number from 1 to {n_rows}, a share in (0, 1], or None for all rows."
     )
 
-# %% ../../nbs/models/10_checks.ipynb #fed3f63c
+# %% ../../nbs/models/10_checks.ipynb #d3cf799e
 def target_names(y: Any) -> list[str] | None:
     if hasattr(y, "columns"):
         return [str(name) for name in y.columns]
@@ -71,7 +71,7 @@ def known_targets(Y: Array, names: list[str] | None) -> Any:
             raise ValueError(f"Target {names[j] if names else j!r} of y {cause}. Correct it, or leave it out.")
     return ~np.isnan(Y)
 
-
+# %% ../../nbs/models/10_checks.ipynb #45404fc2
 def is_dask(A: Any) -> bool:
     return hasattr(A, "__dask_graph__")
 
