@@ -20,14 +20,14 @@ def standardising(Y: Array) -> Scaling:
     unit = extremes.apply(Y)
     return Scaling(extremes.invert(np.nanmean(unit, axis=0)), extremes.span * np.nanstd(unit, axis=0))
 
-# %% ../../nbs/adaptive/11_targets.ipynb #ec15a2bf
+# %% ../../nbs/adaptive/11_targets.ipynb #b41fa1dd
 def pull_in_strays(Y: Array, names: list[str] | None) -> Array:
     """Y, with a lone value far beyond all others of its target moved to the nearest of them."""
     Y = Y.copy()
     for j, y in enumerate(Y.T):
         row = int(np.nanargmax(np.abs(y - np.nanmean(y))))
         others = np.delete(y, np.r_[row, np.flatnonzero(np.isnan(y))])
-        if len(others) >= 99 and Scaling.of_range(others.min(), others.max()).span > 0:
+        if len(others) >= 99 and Scaling.of_range(*np.quantile(others, [0.05, 0.95])).span > 0:
             nearest = np.clip(y[row], others.min(), others.max())
             if abs(y[row] - nearest) > 50 * others.std():
                 warnings.warn(
