@@ -64,7 +64,7 @@ class Column:
         ]
         return np.column_stack([x, *(np.sin(2 * np.pi * turn).round(12) for turn in turns)])
 
-# %% ../../nbs/adaptive/01_columns.ipynb #efcfe3bd
+# %% ../../nbs/adaptive/01_columns.ipynb #c18b8f90
 def _kind(values: pd.Series) -> str:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return "label"
@@ -93,7 +93,8 @@ def learn_column(values: pd.Series) -> Column:
     x = _as_float(values, kind)
     if (span := np.nanmax(x) - np.nanmin(x)) == 0 and not np.isnan(x).any():
         return Column("constant", [])
-    cycles = [name for name, period in CYCLES.items() if kind == "date" and span > 1.5 * period]
+    known = x[~np.isnan(x)]
+    cycles = [name for name, T in CYCLES.items() if kind == "date" and span > 1.5 * T and np.ptp(known % T) > 0]
     return Column(kind, [f"{name} {part}" for name in cycles for part in ("sin", "cos")])
 
 

@@ -18,7 +18,7 @@ from ..adaptive.columns import Column
 from .evaluate import Evaluation, findings, readable, scores
 from ..evaluation.plots import COLOURS, style
 
-# %% ../../nbs/cli/04_report.ipynb #c2331b40
+# %% ../../nbs/cli/04_report.ipynb #c4d6cefd
 def _scatter(result: Evaluation, j: int) -> str:
     """The picture of one target, as a data address."""
     rows = np.flatnonzero(~np.isnan(result.true[:, j]))
@@ -38,7 +38,7 @@ def _scatter(result: Evaluation, j: int) -> str:
 
 
 def _treatment(column: Column, values: pd.Series) -> str:
-    cycles = ", ".join(dict.fromkeys(name.split()[0] for name in column.levels)) if column.kind == "date" else ""
+    cycles = " and ".join(dict.fromkeys(name.split()[0] for name in column.levels)) if column.kind == "date" else ""
     text = {
         "number": "number",
         "date": f"date, with its place in the {cycles}" if cycles else "date",
@@ -60,13 +60,14 @@ def _columns(result: Evaluation) -> str:
     rows += [(name, said[role], "") for name, role in result.data.roles.items() if role != "input"]
     return "".join(f"<tr><th>{escape(name)}<td>{escape(what)}<td class=bar>{bar}" for name, what, bar in rows)
 
-# %% ../../nbs/cli/04_report.ipynb #025c9fe2
+# %% ../../nbs/cli/04_report.ipynb #1cc05c30
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; color: #222 }
 h1, p, li, figcaption { overflow-wrap: anywhere } .note { color: #555; font-size: .9em } .wide { overflow-x: auto }
-table { border-collapse: collapse; border: 0; font-variant-numeric: tabular-nums }
+table { border-collapse: collapse; border: 0; font-size: .88em; font-variant-numeric: tabular-nums }
 th, td { padding: .25em .7em; border: 0; border-bottom: 1px solid #ddd; text-align: left }
 .scores td, .scores thead th { text-align: right; white-space: nowrap } .bar { white-space: nowrap }
+.scores tbody th { min-width: 8em }
 .bar i { display: inline-block; height: .7em; background: #0072B2 }
 .grid { display: grid; grid-template-columns: repeat(auto-fit, minmax(14em, 1fr)); gap: 1em }
 figure { margin: 0; max-width: 24em } img { width: 100% }
@@ -91,9 +92,10 @@ def report(result: Evaluation, title: str) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>{escape(title)}: evaluation</title>
 <style>{_STYLE}</style><h1>What can be predicted from {escape(title)}?</h1>
 <ul>{"".join(f"<li>{escape(sentence)}" for sentence in findings(result, table))}</ul>
-<h2>Errors{" and interval coverage" * intervals}</h2><div class=wide>{text.to_html(classes="scores", border=0)}</div>
+<h2>Errors{" and interval coverage" * intervals}</h2>
 <p class=note>RMSE is the typical error, in the target's own units: of the model, of ridge regression, and of always
 guessing the mean. RRMSE divides it by that of the mean, so 0 is perfect and 1 is no help. {coverage}
+<div class=wide>{text.to_html(classes="scores", border=0)}</div>
 <h2>Predicted against true values</h2>
 <p class=note>Perfect predictions lie on the line. {"Crosses fell outside their 90% interval." * intervals}
 <div class=grid>{figures}</div><h2>Columns{" and their importance" * intervals}</h2>
