@@ -472,6 +472,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'mlm_mtr.io.reading.connect': ('io/reading.html#connect', 'mlm_mtr/io/reading.py'),
                                     'mlm_mtr.io.reading.open_table': ('io/reading.html#open_table', 'mlm_mtr/io/reading.py')},
             'mlm_mtr.io.writing': { 'mlm_mtr.io.writing._cell': ('io/writing.html#_cell', 'mlm_mtr/io/writing.py'),
+                                    'mlm_mtr.io.writing._first_formula': ('io/writing.html#_first_formula', 'mlm_mtr/io/writing.py'),
                                     'mlm_mtr.io.writing._fits_excel': ('io/writing.html#_fits_excel', 'mlm_mtr/io/writing.py'),
                                     'mlm_mtr.io.writing._write_csv': ('io/writing.html#_write_csv', 'mlm_mtr/io/writing.py'),
                                     'mlm_mtr.io.writing._write_parquet': ('io/writing.html#_write_parquet', 'mlm_mtr/io/writing.py'),

@@ -71,6 +71,7 @@ def test_predict_matches_columns_by_name(run, fitted, ending):
     new.to_csv("new.csv", index=False)
     status, said = run(f"predict m new.csv -o out.{ending} --interval 0.8 --keep =id")
     assert status == 0 and "far outside the training data, in 'a' (data rows 2)" in said and "label in 'soil'" in said
+    assert ("for a formula" in said) == (ending == "csv")
     if ending == "parquet":
         out = duckdb.read_parquet("out.parquet").df()
     else:

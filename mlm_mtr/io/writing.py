@@ -6,6 +6,8 @@
 __all__ = ['write_table']
 
 # %% ../../nbs/io/05_writing.ipynb #ce6d0c7c
+import re
+import warnings
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -19,13 +21,27 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 from .atomic import replacing
 from .reading import connect
 
-# %% ../../nbs/io/05_writing.ipynb #6ddaaa28
+# %% ../../nbs/io/05_writing.ipynb #062483c8
+_FORMULA = re.compile(r"\0([=@][^\0]+|[+-](?![\d.,eE+-]*(?:\0|$))[^\0]+)")
+
+
+def _first_formula(block: pd.DataFrame) -> str | None:
+    text = [cell for _, cells in block.items() if cells.dtype.kind == "O" for cell in cells.dropna().tolist()]
+    found = _FORMULA.search("\0".join(map(str, ["", *block.columns, *text])))
+    return found[1] if found else None
+
+
 def _write_csv(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+    formula = None
     with path.open("w", encoding="utf-8", newline="") as file:
         for i, block in enumerate(blocks):
             block.to_csv(file, sep="\t" if path.suffix.lower() == ".tsv" else ",", header=i == 0, index=False)
+            formula = formula or _first_formula(block)
+    if formula:
+        remedy = "To open the output in one, write .xlsx, which keeps it as text."
+        warnings.warn(f"A spreadsheet would take {formula[:40]!r} in {path.name} for a formula. {remedy}", stacklevel=2)
 
-
+# %% ../../nbs/io/05_writing.ipynb #6ddaaa28
 def _cell(sheet: Any, value: Any) -> Any:
     if not isinstance(value, str) and pd.isna(value):
         return None
