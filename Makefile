@@ -10,7 +10,7 @@ ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 NEED_DATA := 01_tutorial|02_your_table|11_dias2019
 define HAS_DATA
 from mlm_mtr import datasets
-try: [datasets.load(name) for name in ("enb", "jura", "motorcycle", "auto_mpg", "housing", "concrete")]
+try: [datasets.load(name) for name in ("enb", "jura", "motorcycle", "auto_mpg", "housing", "concrete", "forestfires")]
 except OSError as error: raise SystemExit(f"Skipping the notebooks $(NEED_DATA). {error}")
 endef
 export HAS_DATA

@@ -34,6 +34,13 @@ def splits(name):
     return found
 
 
+def is_wanted(name, protocol, split, model):
+    """The parts of the recipe are measured on some of the splits only."""
+    if model == "keeping_strays":
+        return protocol == "random" and name in ("rf1", "rf2")
+    return model not in SMALL_SETS_ONLY or MULAN[name]["rows"] < 5000
+
+
 def score(name, protocol, split, model):
     """One row per target: the squared errors of the model and of the training mean, and the intervals' record."""
     data, (train, test) = datasets.load(name), splits(name)[protocol, split]
@@ -72,9 +79,8 @@ def main():
     RESULTS.parent.mkdir(exist_ok=True)
     done = set(pd.read_csv(RESULTS)[KEY].itertuples(index=False, name=None)) if RESULTS.exists() else set()
     jobs = [(d, *s, m) for m in args.model or MODELS for d in args.dataset or MULAN for s in splits(d)]
-    jobs = [job for job in jobs if job[-1] not in SMALL_SETS_ONLY or MULAN[job[0]]["rows"] < 5000]
     run = Parallel(args.jobs, return_as="generator_unordered", batch_size=1)
-    for rows in run(delayed(score)(*job) for job in jobs if job not in done):
+    for rows in run(delayed(score)(*job) for job in jobs if is_wanted(*job) and job not in done):
         rows.to_csv(RESULTS, mode="a", header=not RESULTS.exists(), index=False, float_format="%.6g")
         print(*rows.loc[0, KEY], f"{rows.seconds[0]:.1f} s", flush=True)
 

@@ -1,5 +1,7 @@
 """The regressors of the accuracy benchmark. MODELS maps a name to a function from the input frame to a model."""
 
+from unittest import mock
+
 import numpy as np
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
@@ -63,8 +65,17 @@ def adaptive(n_members=None):
     return model
 
 
+class KeepingStrays(AdaptiveEMLMRegressor):
+    """The adaptive model without its rule for a lone, far-off target value."""
+
+    def fit(self, X, Y):
+        with mock.patch("mlm_mtr.adaptive.model.pull_in_strays", lambda Y, names: Y):
+            return super().fit(X, Y)
+
+
 MODELS = {
     "adaptive": lambda X: adaptive(),
+    "keeping_strays": lambda X: KeepingStrays(random_state=0),
     "catboost": catboost,
     "extra_trees": lambda X: prepared(ExtraTreesRegressor(random_state=0), X),
     "lightgbm": lambda X: prepared(MultiOutputRegressor(LGBMRegressor(n_jobs=1, verbose=-1)), X),

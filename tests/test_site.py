@@ -20,7 +20,7 @@ def computed_text(path):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_stored_tables_are_current(page, load, tmp_path):
-    for name in ["motorcycle", "auto_mpg", "housing", "concrete"] if "dias" in page else []:
+    for name in ["motorcycle", "auto_mpg", "housing", "concrete", "forestfires"] if "dias" in page else []:
         load(name)
     path = ROOT / "nbs" / f"{page}.ipynb"
     subprocess.run([sys.executable, "-c", RUN, path, tmp_path / "fresh.ipynb"], cwd=path.parent, check=True)
