@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from execnb.nbio import read_nb
+from fastcore.nbio import read_nb
 
 ROOT = Path(__file__).parent.parent
 PAGES = ["index", "guide/05_formats", "guide/06_api", "results/01_accuracy", "results/02_performance"]
