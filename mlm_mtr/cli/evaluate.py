@@ -7,6 +7,7 @@ __all__ = ['Evaluation', 'baselines', 'evaluate', 'verdict', 'scores', 'readable
 
 # %% ../../nbs/cli/03_evaluate.ipynb #4a29725d
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -107,11 +108,13 @@ def scores(result: Evaluation) -> pd.DataFrame:
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """The scores as text."""
-    formats = {name: "{:.2f}" if "RRMSE" in name else "{:,.4g}" for name in table} | {
-        "90% covers": "{:.0%}",
-        "verdict": "{}",
-    }
-    return pd.DataFrame({name: table[name].map(formats[name].format) for name in table}).replace("nan", "-")
+
+    def amount(value: float) -> str:
+        return f"{value:,.0f}" if 1e3 <= value < 1e12 else f"{value:.4g}"
+
+    formats: dict[str, Any] = {name: "{:.2f}".format if "RRMSE" in name else amount for name in table}
+    formats |= {"90% covers": "{:.0%}".format, "verdict": str}
+    return pd.DataFrame({name: table[name].map(formats[name]) for name in table}).replace("nan", "-")
 
 
 def findings(result: Evaluation, table: pd.DataFrame) -> list[str]:

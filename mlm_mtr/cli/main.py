@@ -98,7 +98,8 @@ def evaluate(
         _check_output(report, data)
     samples = read_samples(Source(data, encoding, decimal, dates, sheet), _names(targets), _names(drop), groups, time)
     table = scores(result := cross_validate(samples, model, verbose=sys.stderr.isatty()))
-    print(readable(table).to_string(), "", *findings(result, table), sep="\n")
+    widths = {name: len(name) + 2 for name in table}
+    print(readable(table).to_string(col_space=widths), "", *findings(result, table), sep="\n")
     print("RMSE is the typical error in the target's units. RRMSE is RMSE / mean RMSE: 0 is perfect, 1 is no help.")
     if report:
         from mlm_mtr.cli.report import report as page

@@ -32,6 +32,9 @@ def as_table(frame: pd.DataFrame, number: str = "{:.3f}") -> Text:
 
     labels = [name or " " for name in frame.index.names]
     rows = [[*labels, *frame.columns], [":--"] * len(labels) + ["--:"] * frame.shape[1]]
-    for key, values in zip(frame.index, frame.itertuples(index=False), strict=True):
-        rows.append([*map(cell, key if isinstance(key, tuple) else [key]), *map(cell, values)])
+    keys = frame.index.to_frame().astype(object)
+    if len(labels) > 1:  # A group of rows is named once.
+        keys.iloc[keys.iloc[:, 0].eq(keys.iloc[:, 0].shift()).to_numpy(), 0] = " "
+    for key, values in zip(keys.itertuples(index=False), frame.itertuples(index=False), strict=True):
+        rows.append([*map(cell, key), *map(cell, values)])
     return Text("\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows))
