@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import minmax_scale
 
 from .. import datasets
 from ..core.fitting import Split
@@ -33,7 +34,8 @@ def jobs(name: str, repeats: int | None) -> list[tuple[str, str, str, int]]:
     """The keys of a data set's jobs."""
     time_series = "chronological_train_rows" in datasets._CATALOG[name]
     keys = [
-        (name, "random", method, split)
+        (name, protocol, method, split)
+        for protocol in (["random", "scaled_first"] if name == "rf1" else ["random"])
         for split in range(repeats or DATASETS[name])
         for method in METHODS
         if repeats or split < 3 or not (time_series and method.startswith("ERC"))
@@ -67,6 +69,10 @@ def run(name: str, protocol: str, method: str, split: int) -> pd.DataFrame:
     """One job: each target's RRMSE, and the seconds of the whole fit and prediction."""
     data, (train, test) = _load(name), split_rows(name, protocol, split)
     X, Y, start = data.X.to_numpy(), data.Y.to_numpy(), time.process_time()
-    predicted = make_model(method, split).fit(X[train], Y[train]).predict(X[test])
+    model = make_model(method, split)
+    if protocol == "scaled_first":
+        X, Y = minmax_scale(X), minmax_scale(Y)
+        model.set_params(estimator__scale=False)
+    predicted = model.fit(X[train], Y[train]).predict(X[test])
     seconds = round(time.process_time() - start, 3)
     return pd.DataFrame({"target": data.Y.columns, "rrmse": rrmse(Y[test], predicted, Y[train]), "seconds": seconds})
