@@ -25,9 +25,10 @@ def test_the_committed_rows_are_current(paper, name, repeats, values, load, tmp_
     np.testing.assert_allclose(fresh[values], stored[values], rtol=1e-4)
 
 
-def test_a_committed_row_of_a_large_set_is_current(load):
-    load("scm20d")
-    key = ("scm20d", "random", "ST-EMLM", 0)
+@pytest.mark.parametrize(("name", "protocol"), [("scm20d", "random"), ("rf1", "scaled_first")])
+def test_a_committed_row_of_a_large_set_is_current(name, protocol, load):
+    load(name)
+    key = (name, protocol, "ST-EMLM", 0)
     stored = pd.read_csv(RESULTS / "hamalainen2020.csv").set_index(hamalainen.KEY).sort_index().loc[key]
     np.testing.assert_allclose(hamalainen.run(*key).rrmse, stored.rrmse, rtol=1e-4)
 
