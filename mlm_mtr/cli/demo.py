@@ -36,7 +36,7 @@ def demo_split(name: str | None) -> list[pd.DataFrame]:
         X, Y = pixels.iloc[:, :32], pixels.iloc[:, 32:]
     else:
         X, Y = (data := datasets.load(name)).X, data.Y
-    return train_test_split(X, Y, test_size=0.2, random_state=0)
+    return train_test_split(X, Y, test_size=0.2 if name else 0.5, random_state=0)
 
 
 def contenders(n_rows: int) -> dict[str, Any]:
@@ -74,11 +74,11 @@ def draw_digits(split: list[pd.DataFrame], predictions: dict[str, Array]) -> Fig
     upper, true = split[1].to_numpy(), split[3].to_numpy()
     rows = {"Given": np.full_like(true, np.nan)} | predictions | {"True": true}
     sheet = Figure(figsize=(7.2, 0.6 * len(rows)), layout="constrained")
-    for axes, (name, lower) in zip(sheet.subplots(len(rows), 10), rows.items(), strict=True):
-        for i, ax in enumerate(axes):
-            ax.imshow(np.r_[upper[i], lower[i]].reshape(8, 8), cmap="gray_r", vmin=0, vmax=16)
-            ax.set(xticks=[], yticks=[], facecolor="#cfe6f5")
-        axes[0].set_ylabel(name, rotation=0, ha="right", va="center")
+    for ax, (name, lower) in zip(sheet.subplots(len(rows)), rows.items(), strict=True):
+        digits = np.c_[upper, lower][:10].reshape(10, 8, 8)
+        ax.imshow(np.hstack(np.pad(digits, ((0, 0), (0, 0), (1, 1)))), cmap="gray_r", vmin=0, vmax=16)
+        ax.set(xticks=[], yticks=[], facecolor="#cfe6f5")
+        ax.set_ylabel(name, rotation=0, ha="right", va="center")
     return sheet
 
 
