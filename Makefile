@@ -7,10 +7,12 @@ WITH_QUARTO := $(if $(QUARTO),micromamba run -p $(CURDIR)/$(QUARTO))
 # Notebooks and tests run side by side, and their matrices are small.
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
-NEED_DATA := 01_tutorial|02_your_table|11_dias2019
+# tests/test_site.py runs these pages, and checks their stored tables too.
+RUN_BY_PYTEST := ^[_.]|^index|05_formats|06_api|01_accuracy|02_performance|10_hamalainen2020|11_dias2019
+NEED_DATA := 01_tutorial|02_your_table
 define HAS_DATA
 from mlm_mtr import datasets
-try: [datasets.load(name) for name in ("enb", "jura", "motorcycle", "auto_mpg", "housing", "concrete", "forestfires")]
+try: [datasets.load(name) for name in ("enb", "jura")]
 except OSError as error: raise SystemExit(f"Skipping the notebooks $(NEED_DATA). {error}")
 endef
 export HAS_DATA
@@ -24,8 +26,8 @@ test: .venv/has-dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check --quiet
 	.venv/bin/mypy
-	@if .venv/bin/python -c "$$HAS_DATA"; then $(ONE_THREAD) .venv/bin/nbdev_test; \
-	else $(ONE_THREAD) .venv/bin/nbdev_test --skip-file-re '^[_.]|$(NEED_DATA)'; fi
+	@if .venv/bin/python -c "$$HAS_DATA"; then $(ONE_THREAD) .venv/bin/nbdev_test --skip-file-re '$(RUN_BY_PYTEST)'; \
+	else $(ONE_THREAD) .venv/bin/nbdev_test --skip-file-re '$(RUN_BY_PYTEST)|$(NEED_DATA)'; fi
 	$(ONE_THREAD) .venv/bin/pytest -n 2 --dist loadfile
 
 export: .venv/has-dev
