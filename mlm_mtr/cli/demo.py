@@ -76,7 +76,7 @@ def draw_digits(split: list[pd.DataFrame], predictions: dict[str, Array]) -> Fig
     sheet = Figure(figsize=(7.2, 0.6 * len(rows)), layout="constrained")
     for ax, (name, lower) in zip(sheet.subplots(len(rows)), rows.items(), strict=True):
         digits = np.c_[upper, lower][:10].reshape(10, 8, 8)
-        ax.imshow(np.hstack(np.pad(digits, ((0, 0), (0, 0), (1, 1)))), cmap="gray_r", vmin=0, vmax=16)
+        ax.imshow(np.hstack([np.pad(d, ((0, 0), (1, 1))) for d in digits]), cmap="gray_r", vmin=0, vmax=16)
         ax.set(xticks=[], yticks=[], facecolor="#cfe6f5")
         ax.set_ylabel(name, rotation=0, ha="right", va="center")
     return sheet
