@@ -262,6 +262,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'mlm_mtr/core/links.py'),
                                     'mlm_mtr.core.links.Preconditioner.__init__': ( 'core/links.html#preconditioner.__init__',
                                                                                     'mlm_mtr/core/links.py'),
+                                    'mlm_mtr.core.links._padded': ('core/links.html#_padded', 'mlm_mtr/core/links.py'),
                                     'mlm_mtr.core.links._ratio': ('core/links.html#_ratio', 'mlm_mtr/core/links.py'),
                                     'mlm_mtr.core.links.conjugate_gradients': ( 'core/links.html#conjugate_gradients',
                                                                                 'mlm_mtr/core/links.py'),

@@ -28,6 +28,11 @@ def typical_link(inputs: Array, Y: Array, folds: Folds) -> Array:
     return np.hstack([inputs, predicted / 2])
 
 # %% ../../nbs/core/24_links.ipynb #d2f95641
+def _padded(V: Array) -> Array:
+    """V in float32, widened with zeros, because BLAS kernels take eight columns at a time."""
+    return np.pad(V.astype(np.float32), ((0, 0), (0, -V.shape[1] % 8)))
+
+
 class Preconditioner:
     """The inverses of all folds' systems for some points. The folds must cover each row once."""
 
@@ -39,9 +44,7 @@ class Preconditioner:
             self.blocks = [inv(A_F[F], check_finite=False) for F, A_F in zip(folds, self.columns, strict=True)]
 
     def __call__(self, V: Array) -> Array:
-        width = V.shape[1]
-        single = np.zeros((len(V), width + -width % 8), np.float32)  # BLAS kernels take eight columns at a time
-        single[:, :width] = V
+        width, single = V.shape[1], _padded(V)
         U, corrections = np.empty(V.shape), np.zeros(V.shape, order="F")
         parts = zip(
             self.folds, self.columns, self.blocks, self.folds.groups(U), self.folds.groups(corrections), strict=False
@@ -63,7 +66,7 @@ def conjugate_gradients(D: Triangle, Z: Array, precondition: Preconditioner) -> 
         S = precondition(R)
         current = (R * S).sum(axis=0)
         P = S + _ratio(current, previous) * P
-        DP = folds.mask(symmetric_product(single, P))
+        DP = folds.mask(symmetric_product(single, _padded(P))[:, : P.shape[1]])
         length = _ratio(current, (P * DP).sum(axis=0))
         B, R, previous = B + length * P, R - length * DP, current
         if np.abs(R).max() <= max(goal, checkpoint):
