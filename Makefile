@@ -7,8 +7,10 @@ WITH_QUARTO := $(if $(QUARTO),micromamba run -p $(CURDIR)/$(QUARTO))
 # Notebooks and tests run side by side, and their matrices are small.
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
-# tests/test_site.py runs these pages, and checks their stored tables too.
-RUN_BY_PYTEST := ^[_.]|^index|05_formats|06_api|01_accuracy|02_performance|10_hamalainen2020|11_dias2019
+# The pages that are computed from results files or docstrings.
+PAGES := index|05_formats|06_api|01_accuracy|02_performance|10_hamalainen2020|11_dias2019
+# tests/test_site.py runs those pages, and checks their stored tables too.
+SKIP := ^[_.]|^($(PAGES))
 NEED_DATA := 01_tutorial|02_your_table
 define HAS_DATA
 from mlm_mtr import datasets
@@ -26,17 +28,17 @@ test: .venv/has-dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check --quiet
 	.venv/bin/mypy
-	@if .venv/bin/python -c "$$HAS_DATA"; then $(ONE_THREAD) .venv/bin/nbdev_test --skip-file-re '$(RUN_BY_PYTEST)'; \
-	else $(ONE_THREAD) .venv/bin/nbdev_test --skip-file-re '$(RUN_BY_PYTEST)|$(NEED_DATA)'; fi
+	@if .venv/bin/python -c "$$HAS_DATA"; then $(ONE_THREAD) .venv/bin/nbdev_test --skip-file-re '$(SKIP)'; \
+	else $(ONE_THREAD) .venv/bin/nbdev_test --skip-file-re '$(SKIP)|$(NEED_DATA)'; fi
 	$(ONE_THREAD) .venv/bin/pytest -n 2 --dist loadfile
 
 export: .venv/has-dev
 	.venv/bin/nbdev-export
 	.venv/bin/nbdev-clean
 
-# Run again the pages that are computed from results files or docstrings, and store their outputs.
+# Run the computed pages again, and store their outputs.
 pages: .venv/has-dev
-	.venv/bin/nbdev-test --save --path-re 'index|_formats|_api|results/|papers/1'
+	.venv/bin/nbdev-test --save --path-re '$(PAGES)'
 	.venv/bin/nbdev-clean
 
 docs: .venv/has-dev $(QUARTO)
