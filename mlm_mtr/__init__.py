@@ -5,9 +5,12 @@ The names in `__all__` are the public interface. The subpackages are the derivat
 
 from mlm_mtr import datasets, papers
 from mlm_mtr.adaptive.model import AdaptiveEMLMRegressor
-from mlm_mtr.evaluation.dobscv import DOBSCV
-from mlm_mtr.evaluation.metrics import arrmse, relative_improvement, rrmse
-from mlm_mtr.io.model_file import load, save
+from mlm_mtr.data.dobscv import DOBSCV
+from mlm_mtr.analysis.metrics import arrmse
+from mlm_mtr.analysis.metrics import relative_improvement
+from mlm_mtr.analysis.metrics import rrmse
+from mlm_mtr.io.model_file import load
+from mlm_mtr.io.model_file import save
 from mlm_mtr.models.emlm import EMLMRegressor
 from mlm_mtr.models.mlm import MLMRegressor
 from mlm_mtr.models.sparse import SparseMLMRegressor

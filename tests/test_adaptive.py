@@ -7,7 +7,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from mlm_mtr import AdaptiveEMLMRegressor
 from mlm_mtr.adaptive.members import RECIPE
 from mlm_mtr.adaptive.model import plan_references
-from mlm_mtr.core import machine
+from mlm_mtr.runtime import memory
 
 
 def fit(X, y, groups=None, **settings):
@@ -149,7 +149,7 @@ def test_the_switch_to_references_ignores_free_memory(monkeypatch):
         return plan_references("auto", list(RECIPE), n_rows, 30, 3)
 
     assert plan(10_000) == 10_000 and 500 <= plan(200_000) < plan(10_001) <= 3000
-    monkeypatch.setattr(machine, "container_limit", lambda: 1e9)
+    monkeypatch.setattr(memory, "container_limit", lambda: 1e9)
     with pytest.raises(MemoryError, match="n_references"):
         plan(10_000)
 

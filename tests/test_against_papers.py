@@ -63,8 +63,8 @@ def test_wrappers_with_a_ridge(model, base):
 @BASES
 def test_the_float32_routes_of_large_chains(model, base, monkeypatch):
     monkeypatch.setattr(DistanceLearner, "LARGE", 0)
-    solved, solve = [], links.Links.solve
-    monkeypatch.setattr(links.Links, "solve", lambda *args: solved.append(solve(*args)) or solved[-1])
+    solved, solve = [], links.ChainSolver.solve
+    monkeypatch.setattr(links.ChainSolver, "solve", lambda *args: solved.append(solve(*args)) or solved[-1])
     X, Y, new = problem(150, inputs=8)
     check_wrappers(model, base, X, Y, new, list(KFold(5).split(X)))
     assert len(solved) == 2 and None not in solved
@@ -149,7 +149,7 @@ def test_float64_takes_over_when_float32_fails():
     X, y = rng.uniform(size=(3200, 1)), rng.uniform(size=(3200, 1))
     X[1] = X[0] + 1e-8
     with pytest.raises(np.linalg.LinAlgError):
-        refinement.solve_in_single(X, y)
+        refinement.solve_in_float32(X, y)
     assert_close(EMLMRegressor().fit(X, y).predict(X), y, y, 1e-5)
 
 

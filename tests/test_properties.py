@@ -8,8 +8,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 
 from mlm_mtr import DOBSCV, EMLMRegressor, MLMRegressor, StackedSingleTarget
-from mlm_mtr.core.distances import distances
-from mlm_mtr.core.multilateration import Joint
+from mlm_mtr.theory.distances import distances
+from mlm_mtr.theory.multilateration import Joint
 
 
 def tables(rows, columns):

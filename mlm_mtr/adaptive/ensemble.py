@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
 from scipy.special import softmax
 
-from ..core.machine import Array
+from ..runtime.arrays import Array
 
 # %% ../../nbs/adaptive/06_ensemble.ipynb #2b64910b
 def mixture(G: Array, towards: Array, pull: float) -> Array:

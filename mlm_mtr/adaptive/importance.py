@@ -11,7 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from .members import Expert, Seen, sample, take
-from ..core.machine import Array, Index, matmul
+from ..linalg.products import matmul
+from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/adaptive/10_importance.ipynb #e317df1a
 def _changes(expert: Expert, X: Array, other: Array, R: Array, columns: list[Index]) -> Iterator[Array]:

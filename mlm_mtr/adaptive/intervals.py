@@ -12,8 +12,9 @@ import numpy as np
 from scipy.linalg import inv
 
 from .ridge import Geometry, patterns
-from ..core.distances import distances
-from ..core.machine import Array, blocks, matmul
+from ..linalg.products import matmul
+from ..runtime.arrays import Array, blocks
+from ..theory.distances import distances
 
 # %% ../../nbs/adaptive/08_intervals.ipynb #55249385
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ import numpy as np
 
 from .metric import gradient_metric, learn_weights, root
 from .ridge import RIDGES, Geometry, predict, ridge_path
-from ..core.machine import Array, Index, progress
+from ..runtime.arrays import Array, Index
+from ..runtime.progress import progress
 
 # %% ../../nbs/adaptive/07_members.ipynb #6fe40678
 class Member(NamedTuple):

@@ -12,7 +12,8 @@ from scipy.linalg.lapack import dpotri
 from scipy.spatial.distance import squareform
 
 from .ridge import Geometry, patterns, ridge_path
-from ..core.machine import Array, matmul
+from ..linalg.products import matmul
+from ..runtime.arrays import Array
 
 # %% ../../nbs/adaptive/04_metric.ipynb #84fcb146
 def root(M: Array, power: float = 0.5) -> Array:

@@ -14,7 +14,6 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
-from .columns import Column, features, learn_column, number_ranges
 from .importance import importances
 from .intervals import Difficulty, multipliers
 from .members import RECIPE, Expert, Member, Seen, affordable, predict_ensemble
@@ -22,9 +21,12 @@ from .targets import pull_in_strays, standardising
 from .training import Trainer, train
 from .validation import validation_splits
 from .views import Views
-from ..core.machine import Array, Index, blocks, require_memory, showing_progress
-from ..core.rows import Scaling
-from ..models.checks import count_references, known_targets, target_matrix, target_names
+from ..data.checks import count_references, known_targets, target_matrix, target_names
+from ..data.columns import Column, features, learn_column, number_ranges
+from ..data.rows import Scaling
+from ..runtime.arrays import Array, Index, blocks
+from ..runtime.memory import require_memory
+from ..runtime.progress import showing_progress
 
 # %% ../../nbs/adaptive/00_model.ipynb #4e733dbf
 def plan_references(n_references: Any, members: list[Member], n_rows: int, width: int, n_targets: int) -> int:

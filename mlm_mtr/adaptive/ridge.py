@@ -12,10 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..core.distances import distances
-from ..core.least_squares import normal_sums
-from ..core.machine import Array, Index, blocks, matmul
-from ..core.tiles import Cholesky, Triangle, symmetric_product
+from ..linalg.products import matmul
+from ..linalg.tiles import Cholesky, Triangle, symmetric_product
+from ..runtime.arrays import Array, Index, blocks
+from ..solvers.least_squares import normal_sums
+from ..theory.distances import distances
 
 # %% ../../nbs/adaptive/03_ridge.ipynb #06e971eb
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import warnings
 
 import numpy as np
 
-from ..core.machine import Array
-from ..core.rows import Scaling
+from ..data.rows import Scaling
+from ..runtime.arrays import Array
 
 # %% ../../nbs/adaptive/11_targets.ipynb #14e34e80
 def standardising(Y: Array) -> Scaling:

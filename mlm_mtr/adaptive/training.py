@@ -15,8 +15,9 @@ from .intervals import Difficulty
 from .members import Expert, Lesson, Member, Seen, geometries, learn_metrics, sample, take
 from .ridge import RIDGES, Geometry
 from .validation import parts_of, precedes
-from ..core.fitting import Split
-from ..core.machine import Array, Index, progress
+from ..data.splits import Split
+from ..runtime.arrays import Array, Index
+from ..runtime.progress import progress
 
 # %% ../../nbs/adaptive/09_training.ipynb #5705f93b
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.machine import Array, Index
-from ..core.rows import Scaling
+from ..data.rows import Scaling
+from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/adaptive/02_views.ipynb #a9b072bd
 @dataclass(frozen=True)

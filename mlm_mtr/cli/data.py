@@ -16,14 +16,15 @@ import numpy as np
 import pandas as pd
 
 from ..adaptive.model import AdaptiveEMLMRegressor
-from ..adaptive.validation import forward_splits
-from ..core.machine import Index, require_memory
-from ..io.cells import Reading
+from ..data.cells import Reading
+from ..data.splits import forward_splits
 from ..io.reading import open_table
 from ..models.emlm import EMLMRegressor
 from ..models.mlm import MLMRegressor
 from ..models.sparse import SparseMLMRegressor
 from ..papers.hamalainen import METHODS, make_model
+from ..runtime.arrays import Index
+from ..runtime.memory import require_memory
 
 # %% ../../nbs/cli/02_data.ipynb #204656ed
 MAX_ROWS, MAX_CELLS = 10_000_000, 250_000_000

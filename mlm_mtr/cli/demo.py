@@ -19,14 +19,14 @@ from sklearn.model_selection import train_test_split
 
 from .. import datasets
 from ..adaptive.model import AdaptiveEMLMRegressor
-from ..core.machine import Array
-from ..evaluation.metrics import arrmse
-from ..evaluation.plots import style
+from ..analysis.metrics import arrmse
+from ..analysis.plots import style
 from ..models.emlm import EMLMRegressor
 from ..models.mlm import MLMRegressor
 from ..multitarget.chains import EnsembleOfChains
 from ..multitarget.single_target import SingleTarget
 from ..multitarget.stacking import StackedSingleTarget
+from ..runtime.arrays import Array
 
 # %% ../../nbs/cli/06_demo.ipynb #24501c5e
 def demo_split(name: str | None) -> list[pd.DataFrame]:

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import RidgeCV
 
-from ..adaptive.columns import Column, features, learn_column
-from ..adaptive.validation import forward_splits, random_splits
 from ..adaptive.views import Views
 from .data import Samples, fit_model
-from ..core.machine import Array, progress, showing_progress
-from ..models.checks import known_targets
+from ..data.checks import known_targets
+from ..data.columns import Column, features, learn_column
+from ..data.splits import forward_splits, random_splits
+from ..runtime.arrays import Array
+from ..runtime.progress import progress, showing_progress
 
 # %% ../../nbs/cli/03_evaluate.ipynb #0d38d680
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from ..adaptive.columns import as_labels
 from .data import Source, require_complete
-from ..core.machine import Array
-from ..io.cells import Reading
+from ..data.cells import Reading
+from ..data.columns import as_labels
 from ..io.reading import open_table
 from ..io.writing import write_table
+from ..runtime.arrays import Array
 
 # %% ../../nbs/cli/05_predict.ipynb #d4dbcc40
 class Doubts:

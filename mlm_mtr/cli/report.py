@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..adaptive.columns import Column
+from ..analysis.plots import COLOURS, style
 from .evaluate import Evaluation, findings, readable, scores
-from ..evaluation.plots import COLOURS, style
+from ..data.columns import Column
 
 # %% ../../nbs/cli/04_report.ipynb #c4d6cefd
 def _scatter(result: Evaluation, j: int) -> str:

@@ -17,9 +17,9 @@ import pandas as pd
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.machine import require_memory
 from .atomic import replacing
 from .model_state import Packer, unpack
+from ..runtime.memory import require_memory
 
 # %% ../../nbs/io/07_model_file.ipynb #0415a94e
 FORMAT, VERSION, MAX_BYTES = "mlm_mtr", 1, 16 * 10**9

@@ -13,17 +13,14 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
-from ..adaptive.columns import Column
 from ..adaptive.intervals import Difficulty
 from ..adaptive.members import Expert
 from ..adaptive.model import AdaptiveEMLMRegressor
 from ..adaptive.ridge import Geometry
 from ..adaptive.views import Views
-from ..core.cubic import Cubic
-from ..core.multilateration import Joint
-from ..core.outputs import Constant, Cubics, DistanceMap, Identity
-from ..core.rows import Scaling
-from ..evaluation.dobscv import DOBSCV
+from ..data.columns import Column
+from ..data.dobscv import DOBSCV
+from ..data.rows import Scaling
 from ..models.emlm import EMLMRegressor
 from ..models.learner import DistanceStage
 from ..models.mlm import MLMRegressor
@@ -33,6 +30,9 @@ from ..multitarget.clones import CloneStage
 from ..multitarget.single_target import SingleTarget
 from ..multitarget.stacking import StackedSingleTarget
 from ..multitarget.stages import Layer
+from ..theory.cubic import Cubic
+from ..theory.multilateration import Joint
+from ..theory.outputs import Constant, Cubics, DistanceMap, Identity
 
 # %% ../../nbs/io/06_model_state.ipynb #8cb859f2
 PARTS: dict[str, tuple[type, list[str]]] = {

@@ -23,8 +23,8 @@ import arff
 import duckdb
 import pandas as pd
 
+from ..data.cells import kind_of
 from ..datasets import _read_arff
-from .cells import kind_of
 
 # %% ../../nbs/io/04_reading.ipynb #22f3070c
 MAX_COLUMNS, MAX_WHOLE_BYTES = 10_000, 10**9

@@ -15,14 +15,16 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..core.fitting import Fitted, Split, interpolate, regress, require_dense_memory, require_full_memory
-from ..core.links import Links
-from ..core.machine import Array, Index, blocks, showing_progress
-from ..core.outputs import Code, DistanceMap
-from ..core.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
-from ..core.selection import select
-from .checks import check_choice, check_number, count_references, is_dask, target_names, training_rows
+from ..data.checks import check_choice, check_number, count_references, is_dask, target_names, training_rows
+from ..data.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
+from ..data.splits import Split
 from .learner import DistanceLearner
+from ..runtime.arrays import Array, Index, blocks
+from ..runtime.progress import showing_progress
+from ..solvers.chain_links import ChainSolver
+from ..solvers.fitting import Fitted, interpolate, regress, require_dense_memory, require_full_memory
+from ..theory.outputs import DistanceMap, OutputEncoding
+from ..theory.selection import select
 
 # %% ../../nbs/models/11_base.ipynb #5f2643f0
 class RowFitter:
@@ -41,11 +43,11 @@ class RowFitter:
     def _select(self, table: Rows) -> tuple[Index, Array] | None:
         raise NotImplementedError
 
-    def _code(self, table: Rows, references: Index | None, separate: bool) -> Code:
+    def _code(self, table: Rows, references: Index | None, separate: bool) -> OutputEncoding:
         raise NotImplementedError
 
     def _fit_rows(
-        self, table: Rows, rows: Index | None, splits: list[Split], separate: bool, links: Links | None = None
+        self, table: Rows, rows: Index | None, splits: list[Split], separate: bool, links: ChainSolver | None = None
     ) -> tuple[Index, Fitted]:
         """Fit `rows` of the table (None for all), with the targets `separate` or joint. Returns the references too."""
         training = table if rows is None else table.subset(rows)
@@ -55,7 +57,7 @@ class RowFitter:
         return np.arange(len(training)), self._fit_full(table, rows, splits, separate, links)
 
     def _fit_full(
-        self, table: Rows, rows: Index | None, splits: list[Split], separate: bool, links: Links | None
+        self, table: Rows, rows: Index | None, splits: list[Split], separate: bool, links: ChainSolver | None
     ) -> Fitted:
         def refit(train: Index) -> DistanceMap:
             return self._fit_full(table, train, [], separate, None)[0]
@@ -139,7 +141,7 @@ class DistanceRegressor(RowFitter, MultiOutputMixin, RegressorMixin, BaseEstimat
         check_is_fitted(self, "reference_indices_")
         predict = Predictor(self._x_scaling, self._map, self._y_scaling, getattr(self, "feature_names_in_", None))
         if is_dask(X):
-            from mlm_mtr.core.cluster import as_dask_matrix, lazy_predictions
+            from mlm_mtr.data.cluster import as_dask_matrix, lazy_predictions
 
             X = validate_data(self, as_dask_matrix(X, "X"), reset=False, skip_check_array=True)
             Y = lazy_predictions(predict, X, len(self._y_scaling.low))

@@ -8,10 +8,10 @@ __all__ = ['EMLMRegressor']
 # %% ../../nbs/models/01_emlm.ipynb #ef315684
 from typing import Any
 
-from ..core.machine import Index
-from ..core.outputs import Code, Targets
-from ..core.rows import Rows
+from ..data.rows import Rows
 from .base import SelectingRegressor
+from ..runtime.arrays import Index
+from ..theory.outputs import OutputEncoding, Targets
 
 # %% ../../nbs/models/01_emlm.ipynb #4fe33ef1
 class EMLMRegressor(SelectingRegressor):
@@ -57,5 +57,5 @@ class EMLMRegressor(SelectingRegressor):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _code(self, table: Rows, references: Index | None, separate: bool) -> Code:
+    def _code(self, table: Rows, references: Index | None, separate: bool) -> OutputEncoding:
         return Targets(table.Y.shape[1])

@@ -13,13 +13,14 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_array
 
-from ..core.fitting import Split, held_rows
-from ..core.links import Links
-from ..core.machine import Array, Index
-from ..core.outputs import DistanceMap
-from ..core.repeats import find_points, rejoin_copies
-from ..core.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
-from ..core.single import Folds
+from ..data.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
+from ..data.splits import Split
+from ..runtime.arrays import Array, Index
+from ..solvers.chain_links import ChainSolver
+from ..solvers.fitting import held_rows
+from ..solvers.float32 import FoldSystems
+from ..solvers.repeats import find_points, rejoin_copies
+from ..theory.outputs import DistanceMap
 
 # %% ../../nbs/models/12_learner.ipynb #7e2e6635
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class DistanceLearner:
         self.inputs = self.table.take(slice(None))[0] if model._interpolates(len(Y)) else None
         self.point = None if self.inputs is None else find_points(self.inputs)[1]
         self._shared: dict[tuple[int, int], Array] = {}
-        self._links: Links | None = None
+        self._links: ChainSolver | None = None
 
     def fit(
         self, targets: list[int], rows: Index, appended: Array | None, splits: list[Split]
@@ -70,14 +71,14 @@ class DistanceLearner:
         fitted = replace(fitted, references=inputs, appended=None if appended is None else extra.copy())
         return DistanceStage(self.x_scaling, fitted, y_scaling), [y_scaling.invert(Z) for Z in predictions]
 
-    def _links_for(self, rows: Index, splits: list[Split]) -> Links | None:
+    def _links_for(self, rows: Index, splits: list[Split]) -> ChainSolver | None:
         if self.inputs is None or len(rows) < max(self.LARGE, len(self.inputs)) or not 3 <= len(splits) <= 20:
             return None
-        folds = Folds(F for split in splits if (F := held_rows(rows, split)) is not None)
+        folds = FoldSystems(F for split in splits if (F := held_rows(rows, split)) is not None)
         if len(folds) < len(splits) or not np.array_equal(np.sort(np.concatenate(folds)), rows):
             return None
         complete = np.flatnonzero(~np.isnan(self.table.Y).any(axis=0)).tolist()
-        self._links = self._links or Links(
+        self._links = self._links or ChainSolver(
             self.inputs, self.y_scaling[complete].apply(self.table.Y[:, complete]), folds
         )
         return self._links

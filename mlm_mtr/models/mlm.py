@@ -8,14 +8,15 @@ __all__ = ['output_distances', 'MLMRegressor']
 # %% ../../nbs/models/02_mlm.ipynb #cc3b2796
 from typing import Any
 
-from ..core.machine import Index, require_memory
-from ..core.outputs import Code, JointDistances, SeparateDistances, all_outputs, distinct_outputs
-from ..core.rows import Rows
+from ..data.checks import check_choice
+from ..data.rows import Rows
 from .base import SelectingRegressor
-from .checks import check_choice
+from ..runtime.arrays import Index
+from ..runtime.memory import require_memory
+from ..theory.outputs import JointDistances, OutputEncoding, SeparateDistances, all_outputs, distinct_outputs
 
 # %% ../../nbs/models/02_mlm.ipynb #8bca2842
-def output_distances(table: Rows, paired: Index | None, separate: bool, n_references: int) -> Code:
+def output_distances(table: Rows, paired: Index | None, separate: bool, n_references: int) -> OutputEncoding:
     """The MLM's code. The output references are those of the rows `paired`, or all outputs."""
     if separate or table.Y.shape[1] == 1:
         rank = 64 if len(table) > 2000 else 192
@@ -83,6 +84,6 @@ class MLMRegressor(SelectingRegressor):
         super()._check(n_rows)
         check_choice("output_references", self.output_references, "all", "paired")
 
-    def _code(self, table: Rows, references: Index | None, separate: bool) -> Code:
+    def _code(self, table: Rows, references: Index | None, separate: bool) -> OutputEncoding:
         paired = references if self.output_references == "paired" else None
         return output_distances(table, paired, separate, len(table if references is None else references))

@@ -8,14 +8,15 @@ __all__ = ['focuss_outputs', 'SparseMLMRegressor']
 # %% ../../nbs/models/03_sparse.ipynb #899cff58
 import numpy as np
 
-from ..core.distances import distances
-from ..core.focuss import focuss
-from ..core.machine import Array, Index, require_memory
-from ..core.outputs import Code, JointDistances, SeparateDistances, all_outputs
-from ..core.rows import Rows
+from ..data.checks import check_number
+from ..data.rows import Rows
 from .base import DistanceRegressor
-from .checks import check_number
 from .mlm import output_distances
+from ..runtime.arrays import Array, Index
+from ..runtime.memory import require_memory
+from ..solvers.focuss import focuss
+from ..theory.distances import distances
+from ..theory.outputs import JointDistances, OutputEncoding, SeparateDistances, all_outputs
 
 # %% ../../nbs/models/03_sparse.ipynb #c4dd33bb
 def focuss_outputs(table: Rows) -> Array:
@@ -94,5 +95,5 @@ class SparseMLMRegressor(DistanceRegressor):
         alive, w, self.n_iter_ = focuss(distances(X, X), focuss_outputs(table), *settings)
         return alive, w
 
-    def _code(self, table: Rows, references: Index | None, separate: bool) -> Code:
+    def _code(self, table: Rows, references: Index | None, separate: bool) -> OutputEncoding:
         return output_distances(table, None, separate, len(table if references is None else references))

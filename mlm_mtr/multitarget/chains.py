@@ -14,11 +14,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..core.fitting import Split
-from ..core.machine import Array
-from ..models.checks import check_number
+from ..data.checks import check_number
+from ..data.splits import Split, make_splits
 from .stages import Layer, Training, run_jobs
-from .wrapper import Wrapper, in_order, make_splits
+from .wrapper import Wrapper, in_order
+from ..runtime.arrays import Array
 
 # %% ../../nbs/multitarget/03_chains.ipynb #bd9b5553
 Order: TypeAlias = tuple[int, ...]

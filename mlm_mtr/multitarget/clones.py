@@ -15,8 +15,8 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
-from ..core.fitting import Split
-from ..core.machine import Array, Index
+from ..data.splits import Split
+from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/multitarget/11_clones.ipynb #a84f3b52
 def append_columns(X: Any, appended: Array | None) -> Any:

@@ -8,9 +8,9 @@ __all__ = ['SingleTarget']
 # %% ../../nbs/multitarget/01_single_target.ipynb #c0994a84
 from typing import Any
 
-from ..core.machine import Array
 from .stages import Training
 from .wrapper import Wrapper, in_order
+from ..runtime.arrays import Array
 
 # %% ../../nbs/multitarget/01_single_target.ipynb #1307642c
 class SingleTarget(Wrapper):

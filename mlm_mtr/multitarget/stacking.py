@@ -8,10 +8,10 @@ __all__ = ['StackedSingleTarget']
 # %% ../../nbs/multitarget/02_stacking.ipynb #40dba202
 from typing import Any
 
-from ..core.fitting import Split
-from ..core.machine import Array
+from ..data.splits import Split, make_splits
 from .stages import Training
-from .wrapper import Wrapper, in_order, make_splits
+from .wrapper import Wrapper, in_order
+from ..runtime.arrays import Array
 
 # %% ../../nbs/multitarget/02_stacking.ipynb #70d17655
 class StackedSingleTarget(Wrapper):

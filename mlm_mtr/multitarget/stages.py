@@ -17,9 +17,10 @@ from joblib import cpu_count, effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from ..core.fitting import Split
-from ..core.machine import Array, Index, progress, showing_progress
-from ..core.rows import Scaling
+from ..data.rows import Scaling
+from ..data.splits import Split
+from ..runtime.arrays import Array, Index
+from ..runtime.progress import progress, showing_progress
 
 # %% ../../nbs/multitarget/10_stages.ipynb #fa1f095c
 Stage: TypeAlias = Callable[[Any, Array | None], Array]

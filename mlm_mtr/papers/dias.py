@@ -14,10 +14,10 @@ import pandas as pd
 from sklearn.model_selection import KFold
 
 from .. import datasets
-from ..core.fitting import Split
-from ..core.machine import Array
+from ..data.splits import Split
 from ..models.mlm import MLMRegressor
 from ..models.sparse import SparseMLMRegressor
+from ..runtime.arrays import Array
 
 # %% ../../nbs/papers/03_dias_protocol.ipynb #eec994c8
 DATASETS = ["motorcycle", "servo", "cpu", "auto_mpg", "housing", "forestfires", "concrete", "abalone"]

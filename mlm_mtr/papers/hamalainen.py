@@ -15,8 +15,8 @@ import pandas as pd
 from sklearn.preprocessing import minmax_scale
 
 from .. import datasets
-from ..core.fitting import Split
-from ..evaluation.metrics import rrmse
+from ..analysis.metrics import rrmse
+from ..data.splits import Split
 from ..models.emlm import EMLMRegressor
 from ..models.mlm import MLMRegressor
 from ..multitarget.chains import EnsembleOfChains
