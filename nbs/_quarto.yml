@@ -2,6 +2,8 @@ project:
   type: website
   output-dir: _docs
 
+bibliography: references.bib
+
 # The default theme and MathML need nothing from the internet.
 format:
   html:
@@ -26,11 +28,18 @@ website:
       - text: Home
         href: index.ipynb
       - section: The two papers, step by step
-        contents: theory/*.ipynb
+        contents: theory/0*.ipynb
       - section: Guide
         contents: guide/*.ipynb
       - section: Results
         contents: results/*.ipynb
+      - text: Notation and terms
+        href: theory/90_notation.ipynb
+      - text: Bibliography
+        href: theory/91_bibliography.ipynb
+      - text: "---"
+      - section: From the papers to large tables
+        contents: theory/1*.ipynb
       - section: The papers' models
         contents: models/*.ipynb
       - section: Several targets
