@@ -144,7 +144,7 @@ class DistanceRegressor(RowFitter, MultiOutputMixin, RegressorMixin, BaseEstimat
             from mlm_mtr.data.cluster import as_dask_matrix, lazy_predictions
 
             X = validate_data(self, as_dask_matrix(X, "X"), reset=False, skip_check_array=True)
-            Y = lazy_predictions(predict, X, len(self._y_scaling.low))
+            Y = lazy_predictions(predict, X, self._y_scaling.low.shape)
         else:
             Y = predict(validate_data(self, X, reset=False, ensure_all_finite=False))
         return Y[:, 0] if self._y_ndim == 1 else Y
