@@ -12,8 +12,8 @@ format:
     html-math-method: mathml
     toc: true
     grid:
-      sidebar-width: 250px
-      body-width: 950px
+      sidebar-width: 270px
+      body-width: 1000px
       margin-width: 170px
 
 website:
@@ -28,7 +28,13 @@ website:
       - text: Home
         href: index.ipynb
       - section: The two papers, step by step
-        contents: theory/0*.ipynb
+        contents:
+          - theory/01_mlm.ipynb
+          - theory/02_cubic_mlm.ipynb
+          - theory/03_emlm.ipynb
+          - theory/04_focuss.ipynb
+          - theory/05_stacking.ipynb
+          - theory/06_holdout.ipynb
       - section: Guide
         contents: guide/*.ipynb
       - section: Results
@@ -39,7 +45,12 @@ website:
         href: theory/91_bibliography.ipynb
       - text: "---"
       - section: From the papers to large tables
-        contents: theory/1*.ipynb
+        contents:
+          - theory/10_distances.ipynb
+          - theory/11_multilateration.ipynb
+          - theory/12_cubic.ipynb
+          - theory/13_outputs.ipynb
+          - theory/14_selection.ipynb
       - section: The papers' models
         contents: models/*.ipynb
       - section: Several targets
@@ -52,6 +63,7 @@ website:
         contents: analysis/*.ipynb
       - section: The papers' experiments
         contents: papers/*.ipynb
+      - text: "---"
       - section: Fast solvers
         contents: solvers/*.ipynb
       - section: Tables and splits

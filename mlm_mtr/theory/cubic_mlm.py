@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cubic_coefficients', 'locate_by_cubic', 'fit_cubic_mlm']
 
-# %% ../../nbs/theory/02_cubic_mlm.ipynb #cba8468d
+# %% ../../nbs/theory/02_cubic_mlm.ipynb #461085fd
 import numpy as np
 
 from ..runtime.arrays import Array

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['ridge', 'fit_emlm']
 
-# %% ../../nbs/theory/03_emlm.ipynb #41fcc9f2
+# %% ../../nbs/theory/03_emlm.ipynb #3eedc8ab
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..linalg.dense import lstsq, solve  # solve(A, B) is the solution of A X = B, for a square A
+from ..linalg.dense import lstsq, solve
 from ..runtime.arrays import Array
 from .mlm import Model
 

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['focuss_step', 'm_focuss', 'fit_sparse_mlm']
 
-# %% ../../nbs/theory/04_focuss.ipynb #48dc3a18
+# %% ../../nbs/theory/04_focuss.ipynb #220408b1
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..linalg.dense import solve
-from ..runtime.arrays import Array, Index  # an Index is an array of row numbers
+from ..runtime.arrays import Array, Index
 from .cubic_mlm import locate_by_cubic
 from .mlm import Model, multilaterate
 

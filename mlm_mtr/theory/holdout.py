@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['holdout_residuals', 'leave_one_out_residuals']
 
-# %% ../../nbs/theory/06_holdout.ipynb #07ba7b90
+# %% ../../nbs/theory/06_holdout.ipynb #bc72d686
 from ..linalg.dense import solve
 from ..runtime.arrays import Array
 

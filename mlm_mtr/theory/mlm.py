@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['Model', 'Locate', 'stress', 'multilaterate', 'fit_mlm']
 
-# %% ../../nbs/theory/01_mlm.ipynb #a7e8ea5a
+# %% ../../nbs/theory/01_mlm.ipynb #c3402040
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.spatial.distance import cdist  # cdist(A, B)[i, j] is the distance from A[i] to B[j]
+from scipy.spatial.distance import cdist
 
-from ..linalg.dense import lstsq  # lstsq(A, B) is the least-squares solution of A X = B
-from ..runtime.arrays import Array  # a NumPy array of floats
+from ..linalg.dense import lstsq
+from ..runtime.arrays import Array
 
 # %% ../../nbs/theory/01_mlm.ipynb #09ab0714
 def stress(y: Array, T: Array, delta: Array) -> float:

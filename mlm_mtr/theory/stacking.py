@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fit', 'Splits', 'fit_single_target', 'out_of_fold', 'fit_stack', 'fit_chain', 'fit_chains']
 
-# %% ../../nbs/theory/05_stacking.ipynb #228a4a92
+# %% ../../nbs/theory/05_stacking.ipynb #be229ca1
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
