@@ -129,8 +129,8 @@ def folds(rows):
 
 def predict_csv(rows):
     """What `mlm-mtr predict --interval 0.9 --keep id` does, with a default model of 100 rows and 15 inputs."""
-    from mlm_mtr.cli.data import Source
-    from mlm_mtr.cli.predict import predict_file
+    from mlm_mtr.io.predicting import predict_file
+    from mlm_mtr.io.reading import Source
 
     X, X_test, Y, _ = synthetic(100, targets=1)
     model = AdaptiveEMLMRegressor(random_state=0).fit(

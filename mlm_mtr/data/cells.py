@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['as_labels', 'read_cells']
 
-# %% ../../nbs/data/24_cells.ipynb #8ab5226a
-import warnings
+# %% ../../nbs/data/24_cells.ipynb #a6ef494c
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime
@@ -20,6 +19,7 @@ from .clocks import read_duration, read_time_of_day
 from .dates import FIRST_SHORT_YEAR, full_year, open_days, order_shown, read_date
 from .numbers import read_number
 from .spelling import LABEL_GAPS, Cause, Problem, Spelling, UnreadableError
+from .surprises import Surprise, tell
 
 # %% ../../nbs/data/24_cells.ipynb #c2cf73b6
 def _read_each(cells: pd.Series, read: Callable[[Any], Any], spelling: Spelling) -> tuple[list[Any], list[Problem]]:
@@ -60,24 +60,19 @@ def _read_numbers(cells: pd.Series, spelling: Spelling) -> tuple[pd.Series, list
             numbers = numbers.mask(numbers == read_number(mark, spelling.decimal))
     return numbers, problems
 
-# %% ../../nbs/data/24_cells.ipynb #25cf2096
+# %% ../../nbs/data/24_cells.ipynb #44c408eb
 def _doubt_short_years(cells: pd.Series, spelling: Spelling, order: str | None) -> None:
     days = [parts for parts in open_days(cells.tolist()) if len(parts[2]) == 2]
     if not days or order is None:
         return
     year_may_be_first = all(len(first) == 2 and int(second) <= 12 and int(third) <= 31 for first, second, third in days)
     if year_may_be_first and spelling.dates is None:
-        warnings.warn(
-            f"Column {cells.name!r} has dates with a year of two digits, read as day, month, year. "
-            "If the year comes first, write it in full or pass --dates ymd; --dates dmy confirms this reading.",
-            stacklevel=2,
-        )
+        cause = "has dates with a year of two digits, read as day, month, year"
+        advice = "If the year comes first, write it in full or pass --dates ymd; --dates dmy confirms this reading."
+        tell([Surprise(cells.name, cause, advice)])
     if max(full_year(parts[order.index("y")]) for parts in days) > date.today().year:
-        warnings.warn(
-            f"Column {cells.name!r} has years of two digits, read as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}, "
-            "which puts some in the future. If they are of the last century, write them in full.",
-            stacklevel=2,
-        )
+        cause = f"has years of two digits, read as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}, and some lie ahead"
+        tell([Surprise(cells.name, cause, "If they are of the last century, write them in full.")])
 
 
 def _date_column(moments: list[datetime | None], cells: pd.Series) -> pd.Series:

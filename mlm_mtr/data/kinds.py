@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['MOST_CLASSES', 'SAMPLE', 'form_of', 'kind_of']
 
-# %% ../../nbs/data/25_kinds.ipynb #fd2ee6ed
+# %% ../../nbs/data/25_kinds.ipynb #2364a254
 import re
-import warnings
 from collections import Counter
 from contextlib import suppress
 from datetime import date
@@ -20,6 +19,7 @@ from .clocks import read_duration, read_time_of_day
 from .dates import looks_like_date
 from .numbers import ANSWERS, INFINITE, UNKNOWN_MARK, read_number
 from .spelling import Spelling, UnreadableError
+from .surprises import Surprise, tell
 
 # %% ../../nbs/data/25_kinds.ipynb #cdd3fa44
 _DIGITS = r"[.,]?\d[\d.,'’\s]*(?:e[+-]?\d+)?"
@@ -84,7 +84,7 @@ def _most_likely(counts: Counter[str], forms: dict[str, str]) -> str:
         return "number"
     return "label"
 
-# %% ../../nbs/data/25_kinds.ipynb #17e7fda9
+# %% ../../nbs/data/25_kinds.ipynb #191047d0
 SAMPLE = 2000  # cells, evenly spaced, which is plenty to see a majority
 _AMOUNTS = ("number", "marked", "lettered", "time of day", "duration")
 
@@ -95,12 +95,12 @@ def _doubt_labels(name: Any, forms: dict[str, str]) -> None:
         return
     others = [text for text, form in forms.items() if form not in _AMOUNTS]
     odd = others or [text for text in amounts if forms[text] != "number"]
-    warnings.warn(
-        f"Column {name!r} looks like numbers or times, but is read as labels because of "
-        f"{', '.join(map(repr, odd[:3]))}. If it holds amounts, write them without units, and empty the other cells "
-        "or name them in --missing. To confirm labels, name it in --labels, or make it a pandas category.",
-        stacklevel=2,
+    cause = f"looks like numbers or times, but is read as labels because of {', '.join(map(repr, odd[:3]))}"
+    advice = (
+        "If it holds amounts, write them without units, and empty the other cells or name them in --missing. "
+        "To confirm labels, name it in --labels, or make it a pandas category."
     )
+    tell([Surprise(name, cause, advice)])
 
 
 def _sample(cells: pd.Series, spelling: Spelling) -> list[Any]:
