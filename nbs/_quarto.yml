@@ -3,6 +3,9 @@ project:
   output-dir: _docs
 
 bibliography: references.bib
+# A reference is a training row, on these pages.
+language:
+  section-title-references: Works cited
 
 # The default theme and MathML need nothing from the internet.
 format:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-# %% ../../nbs/analysis/21_tables.ipynb #6a702d10
+# %% ../../nbs/analysis/21_tables.ipynb #0597df26
 class Text(str):
     """A string that a notebook shows as Markdown."""
 
@@ -22,19 +22,28 @@ class Text(str):
         return "<Markdown>"
 
 
+def _cell(value: Any, number: str) -> str:
+    """One value as text, with floats in the format `number`."""
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float):
+        return number.format(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return f"{value:,}"
+    return str(value)
+
+
 def as_table(frame: pd.DataFrame, number: str = "{:.3f}") -> Text:
     """A frame as a Markdown table, with its index on the left and its floats in the format `number`."""
-
-    def cell(value: Any) -> str:
-        if isinstance(value, Integral) and not isinstance(value, bool):
-            return f"{value:,}"
-        return "–" if pd.isna(value) else number.format(value) if isinstance(value, float) else str(value)
-
-    labels = [name or " " for name in frame.index.names]
-    rows = [[*labels, *frame.columns], [":--"] * len(labels) + ["--:"] * frame.shape[1]]
     keys = frame.index.to_frame().astype(object)
-    if len(labels) > 1:  # A group of rows is named once.
-        keys.iloc[keys.iloc[:, 0].eq(keys.iloc[:, 0].shift()).to_numpy(), 0] = " "
+    if keys.shape[1] > 1:  # A group of rows is named once.
+        groups = keys.iloc[:, 0]
+        keys.iloc[groups.eq(groups.shift()).to_numpy(), 0] = " "
+
+    key_names = [name or " " for name in frame.index.names]
+    header = [str(name) for name in [*key_names, *frame.columns]]
+    alignment = [":--"] * keys.shape[1] + ["--:"] * frame.shape[1]
+    rows = [header, alignment]
     for key, values in zip(keys.itertuples(index=False), frame.itertuples(index=False), strict=True):
-        rows.append([*map(cell, key), *map(cell, values)])
-    return Text("\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows))
+        rows.append([_cell(value, number) for value in [*key, *values]])
+    return Text("\n".join("| " + " | ".join(row) + " |" for row in rows))
