@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['check_writable', 'replacing']
 
-# %% ../../nbs/io/02_atomic.ipynb #22c5662c
+# %% ../../nbs/io/02_atomic.ipynb #b894d030
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-# %% ../../nbs/io/02_atomic.ipynb #59c1ab86
+# %% ../../nbs/io/02_atomic.ipynb #922608de
 def check_writable(path: str | os.PathLike[str]) -> Path:
     """The file that `path` stands for. Refuses one that can't be written, so that long work isn't wasted."""
     target = Path(path).resolve()
@@ -26,10 +26,25 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft to write, which takes the place of `path` if the block ends without an error."""
+    """Yield a draft to write and close, which takes the place of `path` if the block ends without an error."""
     target = check_writable(path)
-    with TemporaryDirectory(dir=target.parent, prefix=".draft-") as folder:
-        yield (draft := Path(folder) / Path(path).name)
-        if target.exists():
-            shutil.copymode(target, draft)
+    extension = "".join(Path(path).suffixes[-2:])  # writers choose their format by it, as in .csv.gz
+    draft = target.with_name(f".draft-{secrets.token_hex(4)}{extension}")
+    mode = target.stat().st_mode | 0o600 if target.exists() else 0o666  # a private file's draft is private too
+    draft.touch(mode, exist_ok=False)
+    try:
+        yield draft
+        _put_in_place(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file)  # or a power cut could keep the rename and lose the contents
+    if target.exists():
+        shutil.copymode(target, draft)
+    try:
         draft.replace(target)
+    except PermissionError as error:
+        raise OSError(f"Can't replace {target}. If another program has it open, close it there.") from error
