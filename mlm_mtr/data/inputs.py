@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['IDENTIFIER_ROWS', 'IDENTIFIER_SHARE', 'COUNTER_ROWS', 'LARGEST', 'Input', 'distinct_labels', 'cell_type_of',
-           'read_text', 'counts_rows', 'too_large', 'learn_input']
+           'read_text', 'partly_zoned', 'counts_rows', 'too_large', 'learn_input']
 
-# %% ../../nbs/data/04_inputs.ipynb #643800bb
-from collections.abc import Hashable
+# %% ../../nbs/data/04_inputs.ipynb #8becde51
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,12 +15,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .dtypes import PLURALS, as_floats, from_floats, kind_of_type, plain_type, zone_of
+from .cells import as_labels, read_cells
+from .dates import order_shown
+from .dtypes import PLURALS, as_floats, from_floats, kind_of_type, offsets, plain_type, zone_of
+from .kinds import kind_of
+from .numbers import ANSWERS
+from .spelling import Problem, Spelling
 from .surprises import Surprise, examples
-from .text import Problem, Spelling, kind_of, read_cells
 from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/data/04_inputs.ipynb #c6a5279f
+# %% ../../nbs/data/04_inputs.ipynb #d4d2a40a
 @dataclass(frozen=True)
 class Input:
     """One input column, as it was in training."""
@@ -34,41 +38,55 @@ class Input:
     has_gaps: bool = False
     whole: bool = False  # whether it held whole numbers only
     left_out: str | None = None  # why the model doesn't use it: "identifier", "empty" or "constant"
-    cell_type: str | None = None  # "boolean", "integer", "float", "text", or "unknown" if the model doesn't say
+    cell_type: str | None = None  # "boolean", "integer", "float", "text", or "unknown" in a version 1 model
+    words: tuple[str, ...] = ()  # for 0 and 1, if it held words such as "no" and "yes"
+    date_order: str | None = None  # "dmy" or "mdy", if its text showed which
 
     @cached_property
     def codes(self) -> dict[str, int]:
         """The position of each level."""
         return {level: code for code, level in enumerate(self.levels)}
 
+    @property
+    def is_read(self) -> bool:
+        """Whether new columns matter to it. Those of a constant do, since they may differ from it."""
+        return self.left_out is None or -np.inf < self.low == self.high
+
     def cells(self, x: Array) -> Any:
         """The floats `x` in the user's own types and labels."""
-        if self.left_out == "constant":
-            x = np.full(len(x), self.low)
+        if self.left_out:
+            x = np.full(len(x), self.low if self.is_read else np.nan)
         if self.kind == "label":
             convert = {"boolean": "True".__eq__, "integer": int, "float": float}.get(self.cell_type or "", str)
-            levels = np.array([*map(convert, self.levels), None], object)
-            return levels[np.nan_to_num(x, nan=-1).astype(int)]
-        if self.kind == "number" and self.cell_type == "boolean" and np.isin(x, (0, 1)).all():
-            return x.astype(bool)
-        if (
-            self.kind == "number"
-            and self.cell_type == "integer"
-            and (x == np.round(x)).all()
-            and (abs(x) < 2**63).all()
-        ):
-            return x.astype(np.int64)
-        return from_floats(x, self.kind, self.zone)
+            return _pick([convert(level) for level in self.levels], x)
+        return _as_numbers(self, x) if self.kind == "number" else from_floats(x, self.kind, self.zone)
 
-# %% ../../nbs/data/04_inputs.ipynb #a846af11
-def distinct_labels(column: pd.Series, spelling: Spelling) -> tuple[Index, list[str | None]]:
-    """The text of the distinct cells, with None for a gap, and for each row the position of its cell among them."""
+
+def _pick(choices: Sequence[Any], x: Array) -> Any:
+    return np.array([*choices, None], object)[np.nan_to_num(x, nan=-1).astype(int)]
+
+
+def _as_numbers(spec: Input, x: Array) -> Any:
+    gaps = np.isnan(x)
+    if (spec.words or spec.cell_type == "boolean") and np.isin(x[~gaps], (0, 1)).all():
+        return _pick(spec.words or (False, True), x) if spec.words or gaps.any() else x.astype(bool)
+    if spec.cell_type == "integer" and (x == np.round(x)).all() and (np.abs(x) < 2**63).all():
+        return x.astype(np.int64)
+    return x
+
+# %% ../../nbs/data/04_inputs.ipynb #b597a6f0
+def distinct_labels(column: pd.Series, spelling: Spelling | None) -> tuple[Index, list[str | None]]:
+    """For each row the position of its cell among the distinct ones, and their text, with None for a gap.
+
+    Without a `spelling`, only empty cells are gaps.
+    """
     try:
         positions, cells = pd.factorize(column)
-    except TypeError:  # lists and the like can't be hashed
-        positions, cells = pd.factorize(column.map(str, na_action="ignore"))
-    labels, _ = read_cells(pd.Series(np.asarray(cells, object), dtype=object, name=column.name), "label", spelling)
-    texts = [label if isinstance(label, str) else None for label in labels.tolist()]
+    except (TypeError, NotImplementedError):  # lists and the like can't be hashed
+        positions, cells = pd.factorize(as_labels(column))
+    distinct = pd.Series(cells.astype(object), dtype=object)
+    labels = as_labels(distinct) if spelling is None else read_cells(distinct, "label", spelling)[0]
+    texts = [label if isinstance(label, str) and label else None for label in labels.tolist()]
     return positions, [*texts, None]  # pandas gives a gap the position −1, which is the last
 
 
@@ -94,10 +112,7 @@ def _learn_labels(name: Hashable, column: pd.Series, spelling: Spelling) -> tupl
         return Input(name, "label", left_out="identifier"), x, [surprise]
     return spec, x, []
 
-# %% ../../nbs/data/04_inputs.ipynb #6cedfdaa
-COUNTER_ROWS = 20
-
-
+# %% ../../nbs/data/04_inputs.ipynb #08b4c657
 def read_text(name: Hashable, column: pd.Series, kind: str, spelling: Spelling) -> tuple[pd.Series, list[Surprise]]:
     """A column of text or objects with the type of `kind`, and the cells that had to become gaps."""
     typed, problems = read_cells(column, kind, spelling)
@@ -107,23 +122,55 @@ def read_text(name: Hashable, column: pd.Series, kind: str, spelling: Spelling) 
 def _unreadable(name: Hashable, kind: str, problem: Problem) -> Surprise:
     cells = problem.cells
     shown = examples(cells.index, np.arange(len(cells)), lambda row: repr(str(cells.iloc[row])))
-    cause = f"must hold {PLURALS[kind]}, and has a cell which {problem.cause.text}"
-    advice = "Correct or empty such cells. If the column holds labels, fit with the type 'category' for it."
+    cause = f"should hold {PLURALS[kind]}, but has a cell which {problem.cause.text}"
+    advice = "Such cells count as gaps. If the column holds labels, give it the type 'category' to fit."
     return Surprise(name, cause, advice, len(cells), shown)
+
+
+def partly_zoned(name: Hashable, dates: pd.Series) -> list[Surprise]:
+    """The surprise of dates without a time zone among dates with one."""
+    if dates.dtype.kind == "M":
+        return []
+    rows = np.flatnonzero(np.isnan(offsets(dates)) & dates.notna().to_numpy())
+    if not len(rows):
+        return []
+    advice = "They are read as the others' local time. Give all of them a zone, or none."
+    cause = "has dates without a time zone among dates with one"
+    return [Surprise(name, cause, advice, len(rows), examples(dates.index, rows))]
+
+# %% ../../nbs/data/04_inputs.ipynb #3139bdf4
+def _words(column: pd.Series, x: Array) -> tuple[str, ...]:
+    """How a column of text spells 0 and 1, if that is in words."""
+    words = [str(column.iloc[(x == answer).argmax()]).strip() for answer in (0, 1)]
+    return tuple(words) if [ANSWERS.get(word.lower()) for word in words] == [0, 1] else ()
 
 
 def _learn_floats(
     name: Hashable, column: pd.Series, kind: str, spelling: Spelling
 ) -> tuple[Input, Array, list[Surprise]]:
-    cell_type = cell_type_of(column)
+    spec = Input(name, kind, cell_type=cell_type_of(column))
+    typed = column
     surprises: list[Surprise] = []
     if kind_of_type(column) is None:
-        column, surprises = read_text(name, column, kind, spelling)
-        cell_type = "text" if surprises else cell_type
-    zone = zone_of(column) if kind == "date" else None
-    x = as_floats(column, kind, zone)
-    whole = kind == "number" and not (np.abs(x - np.round(x)) > 0).any()
-    return Input(name, kind, zone=zone, whole=whole, cell_type=cell_type), x, surprises
+        typed, surprises = read_text(name, column, kind, spelling)
+        if sum(surprise.n_rows for surprise in surprises) > typed.count():
+            spec, x, more = _learn_labels(name, column, spelling)
+            advice = f"It is read as labels. If it holds {PLURALS[kind]}, convert it first."
+            return spec, x, [replace(surprise, advice=advice) for surprise in surprises] + more
+        if surprises:
+            spec = replace(spec, cell_type="text")
+    if kind == "date":
+        order = order_shown(column.tolist()) if spec.cell_type == "text" else None
+        spec = replace(spec, zone=zone_of(typed), date_order=order)
+        surprises += partly_zoned(name, typed)
+    x = as_floats(typed, kind, spec.zone)
+    if kind == "number":
+        words = _words(column, x) if spec.cell_type == "text" else ()
+        spec = replace(spec, whole=not (np.abs(x - np.round(x)) > 0).any(), words=words)
+    return spec, x, surprises
+
+# %% ../../nbs/data/04_inputs.ipynb #e4387bb3
+COUNTER_ROWS = 20
 
 
 def counts_rows(spec: Input, x: Array) -> bool:
@@ -132,7 +179,7 @@ def counts_rows(spec: Input, x: Array) -> bool:
         return False
     return len(x) <= spec.high - spec.low + 1 <= 2 * len(x) and pd.Index(x).is_unique
 
-# %% ../../nbs/data/04_inputs.ipynb #9cbf9766
+# %% ../../nbs/data/04_inputs.ipynb #4d4e54f8
 LARGEST = 1e150
 
 
@@ -148,7 +195,7 @@ def too_large(name: Hashable, x: Array, index: pd.Index, limit: float = LARGEST)
 
 def learn_input(name: Hashable, column: pd.Series, spelling: Spelling) -> tuple[Input, Array, list[Surprise]]:
     """Describe a training column. Also returns its floats, and what is odd about it."""
-    column = plain_type(column)
+    column = plain_type(column if column.name == name else column.rename(name))
     if column.dtype == object:
         column = column.infer_objects()
     kind = "label" if str(name) in spelling.labels else kind_of_type(column) or kind_of(column, spelling)

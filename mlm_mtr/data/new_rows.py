@@ -6,7 +6,7 @@
 __all__ = ['UNKNOWN', 'FEW_ROWS', 'MOST_COMPARED', 'FAR', 'ROUNDING', 'OVERFLOW', 'nearest_level', 'read_labels', 'read_floats',
            'usual_range', 'far_values', 'new_gaps']
 
-# %% ../../nbs/data/04_new_rows.ipynb #105b5dac
+# %% ../../nbs/data/04_new_rows.ipynb #427f4a4c
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 from .dtypes import PLURALS, as_floats, kind_of_type, plain_type, zone_of
-from .inputs import LARGEST, Input, distinct_labels, read_text, too_large
+from .inputs import LARGEST, Input, distinct_labels, partly_zoned, read_text, too_large
+from .spelling import Spelling
 from .surprises import Surprise, examples
-from .text import Spelling
 from ..runtime.arrays import Array
 
-# %% ../../nbs/data/04_new_rows.ipynb #f684e137
+# %% ../../nbs/data/04_new_rows.ipynb #ebaf36d4
 UNKNOWN = -1.0
 FEW_ROWS = 50  # up to here, looking each cell up beats finding the distinct ones first
 MOST_COMPARED = 5000  # levels; comparing spellings takes about 10 µs for each
@@ -44,7 +44,8 @@ def read_labels(spec: Input, column: pd.Series, spelling: Spelling, quiet: bool)
         codes = [spec.codes.get(cell) if isinstance(cell, str) else None for cell in column.tolist()]
         if None not in codes:
             return np.array(codes, float), []
-    positions, texts = distinct_labels(plain_type(column), spelling)
+    version_1 = spec.cell_type == "unknown"  # it kept only its commoner labels, and had no marks for gaps
+    positions, texts = distinct_labels(column, None if version_1 else spelling)
     x = np.array([np.nan if text is None else spec.codes.get(text, UNKNOWN) for text in texts])[positions]
     rows = np.flatnonzero(x == UNKNOWN)
     if quiet or not len(rows):
@@ -59,13 +60,14 @@ def read_labels(spec: Input, column: pd.Series, spelling: Spelling, quiet: bool)
     known = ", ".join(map(repr, spec.levels[:5])) + ", ..." * (len(spec.levels) > 5)
     advice = f"Check the spelling: training had {known}."
     cells = examples(column.index, first_of_each, show)
-    return x, [Surprise(spec.name, "has labels that were absent in training", advice, len(rows), cells)]
+    cause = f"has labels that were {'rare or absent' if version_1 else 'absent'} in training"
+    return x, [Surprise(spec.name, cause, advice, len(rows), cells)]
 
-# %% ../../nbs/data/04_new_rows.ipynb #106b7ff2
+# %% ../../nbs/data/04_new_rows.ipynb #63d52227
 def _other_zone(spec: Input, dates: pd.Series) -> list[Surprise]:
     zone = zone_of(dates)
     if (zone is None) == (spec.zone is None) or spec.cell_type == "unknown" or dates.isna().all():
-        return []
+        return partly_zoned(spec.name, dates)
     if zone is None:
         cause = f"has no time zone, though it had {spec.zone} in training"
         return [Surprise(spec.name, cause, "Its times are read as that zone's. If they aren't, give them their own.")]
@@ -78,9 +80,12 @@ def read_floats(spec: Input, column: pd.Series, spelling: Spelling) -> tuple[Arr
     column = plain_type(column)
     found = kind_of_type(column)
     surprises: list[Surprise] = []
-    if found in (None, "label"):
-        column, surprises = read_text(spec.name, column.astype(object), spec.kind, spelling)
-        surprises = [replace(surprise, fatal=spec.cell_type != "text") for surprise in surprises]
+    if found in (None, "label") or (found == spec.kind == "number" and spelling.missing):
+        if spec.date_order and not spelling.dates:
+            spelling = replace(spelling, dates=spec.date_order)
+        column, surprises = read_text(spec.name, column.astype(object).rename(spec.name), spec.kind, spelling)
+        if spec.cell_type != "text":
+            surprises = [replace(surprise, advice="Correct or empty such cells.", fatal=True) for surprise in surprises]
     elif found != spec.kind and (found, spec.kind) != ("duration", "time of day"):
         filled = np.flatnonzero(column.notna())
         if not len(filled):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Schema', 'Training', 'read_times', 'read_training', 'Input', 'Target']
 
-# %% ../../nbs/data/04_schema.ipynb #c1148592
+# %% ../../nbs/data/04_schema.ipynb #f3841735
 import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,15 +17,15 @@ import pandas as pd
 
 from .inputs import Input, counts_rows, learn_input
 from .new_rows import far_values, new_gaps, read_floats, read_labels, usual_range
-from .surprises import Surprise, examples, quietly, tell
+from .spelling import Spelling
+from .surprises import Surprise, collecting, examples, tell
 from .tables import as_frame, as_series, as_table, column_names, match_names, position
 from .targets import Target, learn_targets, names_of_targets, target_values
-from .text import Spelling
 from ..runtime.arrays import Array, blocks
 
 _all_ = ["Input", "Target"]
 
-# %% ../../nbs/data/04_schema.ipynb #56070695
+# %% ../../nbs/data/04_schema.ipynb #95508bfb
 @dataclass(frozen=True)
 class Schema:
     """The inputs and the targets of a fitted model. The columns of arrays are called x0, x1, ... and y0, y1, ..."""
@@ -50,9 +50,7 @@ class Schema:
 
     def values(self, X: Any, *, quiet: bool = False) -> Array:
         """A new table as floats, rows × inputs. Warns of surprises unless `quiet`."""
-        if not quiet:
-            return _values(self, X, quiet)
-        with quietly():
+        with collecting(quiet):
             return _values(self, X, quiet)
 
     def frame(self, values: Array) -> pd.DataFrame:
@@ -80,6 +78,11 @@ class Schema:
     def has_text_names(self) -> bool:
         """Whether the inputs have what scikit-learn calls feature names."""
         return self.named_inputs and all(isinstance(name, str) for name in self.input_names)
+
+    @cached_property
+    def takes_plain_numbers(self) -> bool:
+        """Whether an array of numbers needs no reading."""
+        return all(spec.kind == "number" and spec.is_read for spec in self.inputs) and not self.spelling.missing
 
     @cached_property
     def usual_ranges(self) -> Array:
@@ -136,7 +139,8 @@ def read_times(time: Any, table: Any) -> tuple[int | None, Array | None]:
         tell([Surprise(name, "is the time, and has gaps", "Fill or drop those rows.", len(gaps), cells, fatal=True)])
     return j, times
 
-# %% ../../nbs/data/04_schema.ipynb #32afc4a4
+# %% ../../nbs/data/04_schema.ipynb #4803636a
+@collecting()
 def read_training(X: Any, y: Any, *, bounds: Any = None, time: Any = None) -> Training:
     """Learn the schema of a table, and turn the table into arrays."""
     table = as_table(X)
@@ -205,7 +209,7 @@ def _match(schema: Schema, frame: pd.DataFrame) -> pd.DataFrame:
             tell([Surprise(spec.name, "is the time, and is missing", advice)])
     return matched
 
-# %% ../../nbs/data/04_schema.ipynb #5a423fd6
+# %% ../../nbs/data/04_schema.ipynb #3402fde3
 def _compare(schema: Schema, values: Array, index: pd.Index | None, gaps: bool) -> list[Surprise]:
     low, high = schema.usual_ranges
     usual = np.ones(len(low), bool)
@@ -223,12 +227,12 @@ def _compare(schema: Schema, values: Array, index: pd.Index | None, gaps: bool) 
 def _read(schema: Schema, table: Any, quiet: bool) -> tuple[Array, list[Surprise]]:
     types = set(table.dtypes) if isinstance(table, pd.DataFrame) else {table.dtype}
     plain_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
-    if plain_numbers and all(spec.kind == "number" and spec.left_out != "empty" for spec in schema.inputs):
+    if plain_numbers and schema.takes_plain_numbers:
         return table.to_numpy(float, copy=True) if isinstance(table, pd.DataFrame) else table.astype(float), []
     values = np.full(table.shape, np.nan, order="F")
     surprises = []
     for j, (spec, column) in enumerate(zip(schema.inputs, _columns(table), strict=True)):
-        if spec.left_out in ("identifier", "empty"):
+        if not spec.is_read:
             continue
         if spec.kind == "label":
             values[:, j], found = read_labels(spec, column, schema.spelling, quiet)

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_array
 from .tables import as_frame, column_names, plain_name, position
 from ..runtime.arrays import Array
 
-# %% ../../nbs/data/04_outputs.ipynb #6a01998d
+# %% ../../nbs/data/04_outputs.ipynb #8a524358
 @dataclass(frozen=True)
 class Target:
     """One target, and the bounds that its predictions must keep."""
@@ -48,6 +48,9 @@ def target_values(y: Any, n_rows: int) -> tuple[Array, int]:
     Y = check_array(y, ensure_2d=False, ensure_all_finite=False, dtype=float, input_name="y")
     if len(Y) != n_rows:
         raise ValueError(f"Found input variables with inconsistent numbers of samples: [{n_rows}, {len(Y)}]")
+    gaps = np.asarray(pd.isna(y)) if isinstance(y, pd.Series | pd.DataFrame | np.ndarray) else np.False_
+    if gaps.any():  # as a float, NaT is a huge negative number
+        Y = np.where(gaps, np.nan, Y)
     return Y.reshape(len(Y), -1), Y.ndim
 
 # %% ../../nbs/data/04_outputs.ipynb #dcb92c27
