@@ -61,7 +61,7 @@ class Support:
         edge = np.floor(limit) + 0.5 if self.whole else limit
         return np.where(limit < least, -np.inf, np.where(limit >= greatest, np.inf, edge))
 
-# %% ../../nbs/distribution/06_bounds.ipynb #2848f86b
+# %% ../../nbs/distribution/06_bounds.ipynb #692f0bd6
 BENDS = 6
 LINE_PENALTY = 1e-3
 BEND_PENALTY = 1.0  # a bend is expected to move the log-odds by about 1
@@ -76,9 +76,10 @@ class Chance:
     coefficients: Array
 
     @classmethod
-    def learn(cls, predicted: Array, happened: Array, weights: Array) -> "Chance":
-        """From held-out predictions."""
-        ramps = Ramps.learn(predicted[:, None], np.array([BENDS]))
+    def learn(cls, predicted: Array, happened: Array, weights: Array, direction: int) -> "Chance":
+        """From held-out predictions. `direction` is 1 if higher ones should make the event likelier, −1 if lower."""
+        lean = np.cov(predicted, happened, aweights=weights)[0, 1] if len(predicted) > 1 else 0
+        ramps = Ramps.learn(predicted[:, None], np.array([BENDS if direction * lean > 0 else 0]))
         F = ramps(predicted[:, None])
         n_1 = happened.sum()
         t = np.where(happened, (n_1 + 1) / (n_1 + 2), 1 / (len(happened) - n_1 + 2))

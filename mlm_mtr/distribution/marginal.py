@@ -18,7 +18,7 @@ from .errors import ErrorModel, Shape, learn_errors
 from .smoothing import Ramps
 from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/distribution/07_marginal.ipynb #d0b3b279
+# %% ../../nbs/distribution/07_marginal.ipynb #c3b518ca
 GRID_EDGES = expit(np.linspace(-12, 12, 121))
 
 
@@ -36,6 +36,10 @@ class Marginal:
     def in_body(self) -> Array:
         """The chance of neither point mass."""
         return np.maximum(1 - self.at_low - self.at_high, np.finfo(float).eps)
+
+    def size(self) -> Array:
+        """How wide the body is."""
+        return (self.shape.below + self.shape.above)[:, 0]
 
     def _body_quantile(self, levels: Array) -> Array:
         return self.support.snap(self.shape.value(self.calibration.quantile(levels)))
@@ -97,7 +101,7 @@ class Situation:
         features = [block[rows] for block in self.features]
         return Situation(self.predicted[rows], self.clues[rows], features, self.growth[rows], self.doubt[rows])
 
-# %% ../../nbs/distribution/07_marginal.ipynb #85f81c07
+# %% ../../nbs/distribution/07_marginal.ipynb #bf5e5895
 THREE_POINTS = np.sqrt(1.5) * np.array([-1, 0, 1])  # mean 0 and variance 1
 
 
@@ -128,9 +132,9 @@ def learn_piles(support: Support, y: Array, predicted: Array, weights: Array) ->
     has_body = not (support.piles_low and support.piles_high and (at_low | at_high).all())
     low = high = None
     if support.piles_low:
-        low = Chance.learn(predicted, at_low, weights)
+        low = Chance.learn(predicted, at_low, weights, direction=-1)
     if support.piles_high and has_body:
-        high = Chance.learn(predicted[~at_low], at_high[~at_low], weights[~at_low])
+        high = Chance.learn(predicted[~at_low], at_high[~at_low], weights[~at_low], direction=1)
     return Piles(low, high, has_body)
 
 # %% ../../nbs/distribution/07_marginal.ipynb #a92ce101
@@ -170,7 +174,7 @@ class MarginalModel:
         shape = Shape(centre, np.hypot(growth * residuals.below, doubt), np.hypot(growth * residuals.above, doubt))
         return Marginal(self.support, *self.piles(situation.predicted, situation.doubt), shape, self.calibration)
 
-# %% ../../nbs/distribution/07_marginal.ipynb #60cd3659
+# %% ../../nbs/distribution/07_marginal.ipynb #a81aebc9
 def out_of_fold_levels(scores: Array, weights: Array, folds: Index) -> Array:
     """Each score's level among those of the other folds."""
     levels = np.empty(len(scores))
@@ -181,10 +185,10 @@ def out_of_fold_levels(scores: Array, weights: Array, folds: Index) -> Array:
 
 
 def learn_marginal(
-    y: Array, situation: Situation, weights: Array, folds: Index, support: Support, spread: float
+    y: Array, situation: Situation, weights: Array, folds: Index, support: Support, spread: float, seed: int = 0
 ) -> tuple[MarginalModel, Array, Array]:
     """The model of one target from held-out rows, with their levels and the sizes expected of their errors."""
-    uniform = np.random.default_rng(0).uniform(size=len(y))
+    uniform = np.random.default_rng(seed).uniform(size=len(y))
     at_low, at_high = support.in_piles(y)
     body = np.flatnonzero(~(at_low | at_high))
     residuals = (y + support.whole * (uniform - 0.5) - situation.predicted) / situation.growth
@@ -193,7 +197,7 @@ def learn_marginal(
     counts = np.where(np.arange(clues.shape[1]) == 0, PREDICTION_RAMPS, CLUE_RAMPS)
     ramps = Ramps.learn(clues[body], counts)
     blocks = [ramps(clues), *situation.features]
-    least_unit = spread * (LEAST_ERROR if len(body) else 1)
+    least_unit = LEAST_ERROR * spread / situation.growth.max() if len(body) else spread
     in_body = [block[body] for block in blocks]
     errors, held_out = learn_errors(residuals[body], in_body, weights[body], folds[body], least_unit)
     scores = held_out.score(residuals[body, None])[:, 0]
@@ -204,6 +208,6 @@ def learn_marginal(
     levels = np.where(at_low, uniform * marginal.at_low[:, 0], 1 - uniform * marginal.at_high[:, 0])
     body_levels = out_of_fold_levels(scores, weights[body], folds[body])
     levels[body] = marginal.at_low[body, 0] + marginal.in_body[body, 0] * body_levels
-    sizes = marginal.shape.below + marginal.shape.above
-    sizes[body] = (held_out.below + held_out.above) * situation.growth[body, None]
-    return model, levels, sizes[:, 0]
+    sizes = marginal.size()
+    sizes[body] = (held_out.below + held_out.above)[:, 0] * situation.growth[body]
+    return model, levels, sizes
