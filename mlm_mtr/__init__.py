@@ -11,6 +11,7 @@ from mlm_mtr.analysis.metrics import relative_improvement
 from mlm_mtr.analysis.metrics import rrmse
 from mlm_mtr.io.model_file import load
 from mlm_mtr.io.model_file import save
+from mlm_mtr.models.classifier import MLMClassifier
 from mlm_mtr.models.emlm import EMLMRegressor
 from mlm_mtr.models.mlm import MLMRegressor
 from mlm_mtr.models.sparse import SparseMLMRegressor
@@ -25,6 +26,7 @@ __all__ = [
     "AdaptiveEMLMRegressor",
     "EMLMRegressor",
     "EnsembleOfChains",
+    "MLMClassifier",
     "MLMRegressor",
     "SingleTarget",
     "SparseMLMRegressor",

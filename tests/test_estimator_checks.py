@@ -5,6 +5,7 @@ from mlm_mtr import (
     AdaptiveEMLMRegressor,
     EMLMRegressor,
     EnsembleOfChains,
+    MLMClassifier,
     MLMRegressor,
     SingleTarget,
     SparseMLMRegressor,
@@ -18,10 +19,13 @@ WRAPPERS = [SingleTarget, StackedSingleTarget, EnsembleOfChains]
     [
         AdaptiveEMLMRegressor(cv=2),
         EMLMRegressor(),
-        EMLMRegressor(0.5, selection="random"),
+        EMLMRegressor(alpha=0.1),
+        EMLMRegressor(0.5),
         MLMRegressor(),
-        MLMRegressor(0.5, output_references="paired"),
+        MLMRegressor(0.5, selection="random", output_references="paired"),
         SparseMLMRegressor(),
+        MLMClassifier(),
+        MLMClassifier(0.5, alpha=1e-3),
         *[wrapper(base) for wrapper in WRAPPERS for base in (EMLMRegressor(), MLMRegressor(), Ridge())],
     ]
 )

@@ -95,9 +95,48 @@ def test_an_outlier_of_weight_zero_affects_nothing(model):
     assert not np.allclose(model.fit(X, Y).predict(new), clean)
 
 
-def test_our_models_refuse_weights():
-    with pytest.raises(TypeError, match="EMLMRegressor takes no sample_weight"):
-        SingleTarget(EMLMRegressor()).fit(*problem(20)[:2], sample_weight=np.ones(20))
+def test_a_model_without_weights_refuses_them():
+    with pytest.raises(TypeError, match="MLMRegressor takes no sample_weight"):
+        SingleTarget(MLMRegressor()).fit(*problem(20)[:2], sample_weight=np.ones(20))
+
+
+@pytest.fixture
+def marked():
+    """A regressor class that records what it is told about the rows of every fit."""
+
+    class Marked(RegressorMixin, BaseEstimator):
+        fits = []
+
+        def fit(self, X, y, *, groups=None, time=None):
+            Marked.fits.append((X, groups, time))
+            self.mean_ = y.mean()
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.mean_)
+
+    return Marked
+
+
+@pytest.mark.parametrize("wrapper", [SingleTarget, StackedSingleTarget, EnsembleOfChains])
+@pytest.mark.parametrize("around", [lambda model: model, make_pipeline, SingleTarget], ids=["bare", "piped", "nested"])
+def test_groups_and_time_reach_the_inner_model(wrapper, around, marked):
+    Y = problem(60)[1]
+    Y[::7, 1] = np.nan
+    X = pd.DataFrame({"site": np.arange(60) % 12, "day": np.arange(60) // 2}, index=np.arange(60)[::-1])
+    wrapper(around(marked())).fit(X, Y, groups=X.site.astype(str), time=X.day.tolist())
+    assert len(marked.fits) >= 3
+    for seen, groups, time in marked.fits:
+        assert list(groups) == seen.site.astype(str).tolist() and time == seen.day.tolist()
+
+
+@with_folds
+def test_inner_folds_follow_a_named_time(wrapper, marked):
+    days = pd.Series(pd.date_range("2024-01-01", periods=40)).sample(frac=1, random_state=0)
+    wrapper(marked(), cv=3).fit(days.to_frame("day"), problem(40)[1], time="day")
+    assert {time for _, _, time in marked.fits} == {"day"}
+    first_stage = {(len(seen), seen.day.max()) for seen, _, _ in marked.fits if seen.shape[1] == 1}
+    assert first_stage == {(n, days[n - 1]) for n in (10, 20, 30, 40)}
 
 
 @with_folds
@@ -130,7 +169,7 @@ def test_jobs_change_nothing(wrapper, base):
 
 
 def test_jobs_share_the_blas_threads(spy, monkeypatch):
-    monkeypatch.setattr("mlm_mtr.multitarget.stages.cpu_count", lambda: 3)
+    monkeypatch.setattr("mlm_mtr.multitarget.jobs.cpu_count", lambda: 3)
     before = [pool["num_threads"] for pool in threadpool_info()]
     with parallel_config("threading"):
         SingleTarget(spy(), n_jobs=3).fit(*problem()[:2])

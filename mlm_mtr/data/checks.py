@@ -4,28 +4,30 @@
 
 # %% auto #0
 __all__ = ['check_number', 'check_choice', 'count_references', 'check_weights', 'target_names', 'target_matrix', 'known_targets',
-           'is_dask', 'training_rows']
+           'is_dask', 'in_memory']
 
 # %% ../../nbs/data/10_checks.ipynb #5d19ae0f
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_array, check_consistent_length, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length
 
-from .rows import Rows
 from ..runtime.arrays import Array
 
-# %% ../../nbs/data/10_checks.ipynb #54cc16fc
+# %% ../../nbs/data/10_checks.ipynb #d97278f6
 def check_number(name: str, value: Any, low: float, high: float, whole: bool = False) -> None:
     """Refuse a value that isn't a finite number from `low` to `high`."""
-    number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (number and low <= value <= high and np.isfinite(value)):
-        limit = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
-        raise ValueError(f"{name}={value!r} is not allowed. Use a {'whole ' if whole else ''}number {limit}.")
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if is_number and low <= value <= high and np.isfinite(value):
+        return
+    kind = "whole number" if whole else "number"
+    limit = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
+    raise ValueError(f"{name}={value!r} is not allowed. Use a {kind} {limit}.")
 
 
 def check_choice(name: str, value: Any, *choices: str) -> None:
+    """Refuse a value that isn't one of the choices."""
     if not (isinstance(value, str) and value in choices):
         raise ValueError(f"{name}={value!r} is not allowed. Use {' or '.join(map(repr, choices))}.")
 
@@ -89,20 +91,16 @@ def known_targets(Y: Array, names: list[str] | None) -> Any:
             raise ValueError(f"Target {names[j] if names else j!r} of y {cause}. Correct it, or leave it out.")
     return ~np.isnan(Y)
 
-# %% ../../nbs/data/10_checks.ipynb #e5f6072b
+# %% ../../nbs/data/10_checks.ipynb #51d25744
 def is_dask(A: Any) -> bool:
+    """Whether A is a Dask array, DataFrame or Series."""
     return hasattr(A, "__dask_graph__")
 
 
-def training_rows(estimator: Any, X: Any, y: Any) -> tuple[Rows, int]:
-    """The unscaled rows of a numeric X and y, uncopied, and the number of dimensions of y."""
-    if y is not None and (is_dask(X) or is_dask(y)):
-        from mlm_mtr.data.cluster import dask_rows
+def in_memory(*values: Any) -> list[Any]:
+    """The values, with those that are Dask's computed."""
+    if not any(map(is_dask, values)):
+        return list(values)
+    from mlm_mtr.data.cluster import gathered
 
-        y = y if is_dask(y) else np.asarray(y, float)
-        rows = dask_rows(X, y)
-        validate_data(estimator, rows.X, skip_check_array=True)
-        return rows, y.ndim
-    X = validate_data(estimator, X, ensure_all_finite=False)
-    Y, y_ndim = target_matrix(estimator, X, y, dtype=[np.float64, np.float32])
-    return Rows(X, Y), y_ndim
+    return gathered(*values)

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['BRANCHES', 'merged', 'sent_once', 'DaskRows', 'is_frame', 'chunks_of', 'stacked', 'as_dask_matrix', 'with_sizes',
-           'dask_rows', 'lazy_predictions']
+           'dask_rows', 'header', 'gathered', 'lazy_predictions']
 
-# %% ../../nbs/data/06_cluster.ipynb #b5bc4cd3
+# %% ../../nbs/data/06_cluster.ipynb #cc4c8783
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from operator import call
@@ -17,6 +17,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 
+from .checks import is_dask
 from .rows import Rows, Summary
 from ..runtime.arrays import Array, Index
 
@@ -128,6 +129,22 @@ def dask_rows(X: Any, y: Any) -> DaskRows:
     if len(X) != len(Y) or not X.size:
         raise ValueError(f"X has shape {X.shape} and y has {len(Y)} rows. Give both the same rows, at least one.")
     return DaskRows(X, Y.rechunk({0: X.chunks[0]}))
+
+# %% ../../nbs/data/06_cluster.ipynb #df5c9e2d
+def header(A: Any) -> Any:
+    """A table in memory with A's columns, and with no rows if A is Dask's."""
+    if not is_dask(A):
+        return A
+    if not is_frame(A):
+        return np.empty((0, *A.shape[1:]))
+    return pd.DataFrame(columns=A.columns) if A.ndim == 2 else pd.Series(name=A.name)
+
+
+def gathered(*values: Any) -> list[Any]:
+    """The values, with those that are Dask's brought into memory by one computation."""
+    lazy = {i: chunks_of(A) if is_frame(A) else A for i, A in enumerate(values) if is_dask(A)}
+    (found,) = dask.compute(lazy)
+    return [pd.concat(found[i]) if is_frame(A) else found.get(i, A) for i, A in enumerate(values)]
 
 # %% ../../nbs/data/06_cluster.ipynb #15586b13
 def lazy_predictions(predict: Callable[[Any], Any], X: Any, row_shape: tuple[int, ...], dtype: Any = float) -> Any:

@@ -21,7 +21,7 @@ from .atomic import replacing
 from .model_state import Packer, unpack
 from ..runtime.memory import require_memory
 
-# %% ../../nbs/io/07_model_file.ipynb #0415a94e
+# %% ../../nbs/io/07_model_file.ipynb #78fd77f3
 FORMAT, VERSION, MAX_BYTES = "mlm_mtr", 1, 16 * 10**9
 
 
@@ -49,7 +49,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """
     packer = Packer()
     header = {"format": FORMAT, "version": VERSION, "model": packer(model), "n_arrays": len(packer.arrays)}
-    check_is_fitted(model, "_y_ndim")
+    check_is_fitted(model)
     _check_size(sum(array.nbytes for array in packer.arrays), path)
     with replacing(path) as draft, ZipFile(draft, "w") as archive:
         archive.writestr("model.json", json.dumps(header))

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['PARTS', 'ESTIMATORS', 'SPLITTERS', 'Packer', 'unpack']
 
-# %% ../../nbs/io/06_model_state.ipynb #6e0dd819
-from dataclasses import dataclass, field
+# %% ../../nbs/io/06_model_state.ipynb #185123d6
+from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import model_selection
 
 from ..adaptive.intervals import Difficulty
@@ -20,21 +21,25 @@ from ..adaptive.ridge import Geometry
 from ..adaptive.views import Views
 from ..data.columns import Column
 from ..data.dobscv import DOBSCV
+from ..data.estimator import Estimator, fitted_state, with_state
 from ..data.rows import Scaling
+from ..data.schema import Input, Schema, Target
+from ..models.base import FittedModel
 from ..models.emlm import EMLMRegressor
-from ..models.learner import DistanceStage
+from ..models.method import DistanceStage
 from ..models.mlm import MLMRegressor
 from ..models.sparse import SparseMLMRegressor
-from ..multitarget.chains import EnsembleOfChains
+from ..multitarget.chains import Chains, EnsembleOfChains
 from ..multitarget.clones import CloneStage
 from ..multitarget.single_target import SingleTarget
-from ..multitarget.stacking import StackedSingleTarget
+from ..multitarget.stacking import Stack, StackedSingleTarget
 from ..multitarget.stages import Layer
+from ..multitarget.wrapper import FittedWrapper
 from ..theory.cubic import Cubic
 from ..theory.multilateration import Joint
 from ..theory.outputs import Constant, Cubics, DistanceMap, Identity
 
-# %% ../../nbs/io/06_model_state.ipynb #8cb859f2
+# %% ../../nbs/io/06_model_state.ipynb #848507d4
 PARTS: dict[str, tuple[type, list[str]]] = {
     "scaling": (Scaling, ["low", "span"]),
     "map": (DistanceMap, ["references", "B", "decoder", "appended"]),
@@ -45,6 +50,13 @@ PARTS: dict[str, tuple[type, list[str]]] = {
     "joint": (Joint, ["references", "weights"]),
     "stage": (DistanceStage, ["x_scaling", "map", "y_scaling"]),
     "layer": (Layer, ["stages"]),
+    "fitted_model": (FittedModel, ["schema", "stage", "reference_indices", "n_iter"]),
+    "fitted_wrapper": (FittedWrapper, ["schema", "predictor", "numeric"]),
+    "fitted_stack": (Stack, ["first", "second", "scaling"]),
+    "fitted_chains": (Chains, ["orders", "layers", "scaling"]),
+    "schema": (Schema, ["inputs", "targets", "y_ndim", "time", "named_inputs", "named_targets"]),
+    "input": (Input, list(Input.__dataclass_fields__)),
+    "target": (Target, ["name", "low", "high", "binary"]),
     "column": (Column, ["kind", "levels"]),
     "views": (Views, ["kept", "gapped", "standard", "knots"]),
     "geometry": (Geometry, ["norm", "shape", "metric"]),
@@ -75,7 +87,7 @@ SPLITTERS = {"DOBSCV": DOBSCV} | {
                  "LeaveOneOut", "LeaveOneGroupOut", "LeavePGroupsOut", "PredefinedSplit")
 }  # fmt: skip
 
-# %% ../../nbs/io/06_model_state.ipynb #64582061
+# %% ../../nbs/io/06_model_state.ipynb #3601c3e1
 @dataclass
 class Packer:
     """Turns a model into plain data, and collects its arrays."""
@@ -111,6 +123,9 @@ class Packer:
         for kind, (cls, state) in ESTIMATORS.items():
             if type(value) is cls:
                 parameters = {name: self(given) for name, given in value.get_params(deep=False).items()}
+                if isinstance(value, Estimator):
+                    whole = self(fitted_state(value)) if value.__sklearn_is_fitted__() else None
+                    return {"type": kind, "parameters": parameters, "fitted": whole}
                 fitted = self._fields(value, state) if hasattr(value, "_y_ndim") else None
                 columns = list(value.feature_names_in_) if hasattr(value, "feature_names_in_") else None
                 return {"type": kind, "parameters": parameters, "input_names": columns, "state": fitted}
@@ -126,7 +141,26 @@ class Packer:
             )
         raise ValueError(f"A {name} can't go into a model file. Replace that argument first, as by set_params(cv=5).")
 
-# %% ../../nbs/io/06_model_state.ipynb #8ab9743b
+# %% ../../nbs/io/06_model_state.ipynb #b160c2a5
+def _whole_state(kind: str, parts: dict[str, Any], names: list[str] | None) -> Any:
+    """The state of one of the papers' models or wrappers, from the attributes that version 1 stored."""
+    X = pd.DataFrame(np.empty((0, parts["n_inputs"])), columns=names)
+    y = pd.DataFrame(np.empty((0, len(parts["y_scaling"].low))), columns=parts["target_names"])
+    schema = Schema.outline(
+        X if names else X.to_numpy(), y if parts["target_names"] else y.to_numpy(), parts["input_range"]
+    )
+    schema = replace(schema, y_ndim=parts["y_ndim"])
+    if "map" in parts:
+        stage = DistanceStage(parts["x_scaling"], parts["map"], parts["y_scaling"])
+        return FittedModel(schema, stage, parts["reference_indices"], parts.get("n_iter"))
+    predictor = parts.get("first")
+    if kind == "stack":
+        predictor = Stack(parts["first"], parts["second"], parts["y_scaling"])
+    if kind == "chains":
+        predictor = Chains(parts["orders"], parts["layers"], parts["y_scaling"])
+    return FittedWrapper(schema, predictor, numeric=parts["input_range"] is not None)
+
+
 def unpack(data: Any, arrays: list[Any]) -> Any:
     """The inverse of `Packer`."""
     if isinstance(data, list):
@@ -146,6 +180,11 @@ def unpack(data: Any, arrays: list[Any]) -> Any:
         return PARTS[kind][0](**{name: unpack(data[name], arrays) for name in PARTS[kind][1]})
     cls, state = ESTIMATORS[kind] if kind in ESTIMATORS else (SPLITTERS[kind], {})
     built = cls(**{name: unpack(value, arrays) for name, value in data["parameters"].items()})
+    if data.get("fitted") is not None:
+        return with_state(built, unpack(data["fitted"], arrays))
+    if data.get("state") is not None and isinstance(built, Estimator):
+        parts = {name: unpack(data["state"][name], arrays) for name in state}
+        return with_state(built, _whole_state(kind, parts, data["input_names"]))
     if data.get("state") is not None:
         for name, attribute in state.items():
             setattr(built, attribute, unpack(data["state"][name], arrays))

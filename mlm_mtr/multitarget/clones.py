@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['append_columns', 'CloneStage', 'CloneLearner']
 
-# %% ../../nbs/multitarget/11_clones.ipynb #ecdebeef
+# %% ../../nbs/multitarget/11_clones.ipynb #b50d0abd
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,8 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from ..data.splits import Split
+from ..data.surprises import quietly
+from .arguments import cut_to_rows
 from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/multitarget/11_clones.ipynb #a84f3b52
@@ -34,7 +36,7 @@ def append_columns(X: Any, appended: Array | None) -> Any:
         names = [f"_{name}" if isinstance(name, str) else name + len(names) for name in names]
     return pd.concat([X, pd.DataFrame(appended, X.index, names)], axis=1)
 
-# %% ../../nbs/multitarget/11_clones.ipynb #dcb7237a
+# %% ../../nbs/multitarget/11_clones.ipynb #5e6541bc
 @dataclass(frozen=True)
 class CloneStage:
     estimator: Any
@@ -59,13 +61,11 @@ class CloneLearner:
         X = append_columns(self.X, appended)
 
         def fitted(train: Index) -> CloneStage:
-            params = {
-                name: _safe_indexing(value, train) if self._per_row(value) else value
-                for name, value in self.fit_params.items()
-            }
-            return CloneStage(clone(self.estimator).fit(_safe_indexing(X, train), self.Y[train, targets[0]], **params))
+            params = cut_to_rows(self.fit_params, train, len(self.Y))
+            estimator = clone(self.estimator).fit(_safe_indexing(X, train), self.Y[train, targets[0]], **params)
+            return CloneStage(estimator)
 
-        return fitted(rows), [fitted(train)(_safe_indexing(X, test), None) for train, test in splits]
-
-    def _per_row(self, value: Any) -> bool:
-        return len(value) == len(self.Y) if isinstance(value, list | tuple) else np.shape(value)[:1] == (len(self.Y),)
+        stage = fitted(rows)
+        with quietly():
+            predictions = [fitted(train)(_safe_indexing(X, test), None) for train, test in splits]
+        return stage, predictions

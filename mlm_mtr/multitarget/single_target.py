@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['SingleTarget']
 
-# %% ../../nbs/multitarget/01_single_target.ipynb #c0994a84
+# %% ../../nbs/multitarget/01_single_target.ipynb #8aa1d1d9
 from typing import Any
 
-from .stages import Training
-from .wrapper import Wrapper, in_order
-from ..runtime.arrays import Array
+from .stages import Layer, Training
+from .wrapper import Wrapper
 
-# %% ../../nbs/multitarget/01_single_target.ipynb #1307642c
+# %% ../../nbs/multitarget/01_single_target.ipynb #859e401d
 class SingleTarget(Wrapper):
     """One model for each target (ST). Targets may have missing values.
 
@@ -31,8 +30,6 @@ class SingleTarget(Wrapper):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _fit(self, training: Training) -> None:
-        self._first, _ = training.layer(list(range(len(training.names))), None, predict=False, n_jobs=self.n_jobs)
-
-    def _predict(self, X: Any) -> Array:
-        return in_order(self._first(X, None))
+    def _arrange(self, training: Training) -> Layer:
+        layer, _ = training.layer(training.targets, None, predict=False, n_jobs=self.n_jobs)
+        return layer
