@@ -5,26 +5,26 @@
 # %% auto #0
 __all__ = ['plan_references', 'group_numbers', 'AdaptiveEMLMRegressor']
 
-# %% ../../nbs/adaptive/00_model.ipynb #7ed857c7
+# %% ../../nbs/adaptive/00_model.ipynb #7a729779
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length
 
-from .importance import importances
-from .intervals import Difficulty, multipliers
-from .members import RECIPE, Expert, Member, Seen, affordable, predict_ensemble
+from .members import RECIPE, Member, affordable
 from .targets import pull_in_strays, standardising
 from .training import Trainer, train
 from .validation import validation_splits
+from .version1 import Version1Difficulty, Version1Model
+from .version1_coordinates import PERIODS, Version1Coordinates, input_features
+from .version1_experts import Version1Expert
 from .views import Views
-from ..data.checks import count_references, known_targets, target_matrix, target_names
-from ..data.columns import Column, features, learn_column, number_ranges
-from ..data.rows import Scaling
-from ..runtime.arrays import Array, Index, blocks
+from ..data.checks import count_references
+from ..data.estimator import Regressor, row_shape
+from ..data.schema import Input, read_training
+from ..runtime.arrays import Array, Index
 from ..runtime.memory import require_memory
 from ..runtime.progress import showing_progress
 
@@ -51,42 +51,25 @@ def group_numbers(groups: Any, Y: Array) -> Index | None:
         raise ValueError("groups has a missing value, or several columns. Give each row one group.")
     return numbers
 
-# %% ../../nbs/adaptive/00_model.ipynb #e4fdc927
-class _Fitted(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    _columns: list[Column]
-    _views: Views
-    _experts: list[Expert]
-    _references: Seen
-    _difficulty: Difficulty
-    _scores: Array
-    _y_scaling: Scaling
-    _y_ndim: int
+# %% ../../nbs/adaptive/00_model.ipynb #2f9dc807
+def _feature_names(spec: Input, x: Array) -> tuple[str, ...]:
+    if spec.kind == "label" and not spec.left_out:
+        counts = pd.Series(spec.cells(x)).fillna("").value_counts().sort_index()
+        return tuple(sorted(counts[counts > 1].nlargest(256).index))
+    if spec.kind != "date" or spec.left_out:
+        return ()
+    cycles = [name for name, T in PERIODS.items() if spec.high - spec.low > 1.5 * T and np.nanstd(x % T) > 0]
+    return tuple(f"{name} {part}" for name in cycles for part in ("sin", "cos"))
 
-    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if not (isinstance(X, pd.DataFrame) and X.size):
-            table = check_array(np.array(X, object) if isinstance(X, list) else X, dtype=None, ensure_all_finite=False)
-            validate_data(self, X if hasattr(X, "columns") else table, reset=reset, skip_check_array=True)
-            return pd.DataFrame(table, copy=False)
-        return validate_data(self, X, reset=reset, skip_check_array=True)
 
-    def _predict_with_interval(self, X: Any, coverage: float | None, joint: bool) -> list[Array]:
-        check_is_fitted(self, "n_references_")
-        frame, L = self._frame(X, reset=False), len(self._y_scaling.low)
-        out = np.empty((1 if coverage is None else 3, len(frame), L))
-        for rows in blocks(len(frame), len(self._difficulty.stretch) + L, 2**20):
-            seen = self._views(features(self._columns, frame.iloc[rows]))
-            out[:, rows] = self._y_scaling.invert(predict_ensemble(self._experts, self._references, seen, L))
-            if coverage is not None:
-                q = multipliers(self._scores, coverage, joint)
-                half = self._difficulty(seen["standard"]) * np.where(
-                    np.isinf(q), np.inf, np.nan_to_num(q, posinf=0) * self._y_scaling.span
-                )
-                out[1:, rows] += [-half, half]
-        return list(out[:, :, 0] if self._y_ndim == 1 else out)
+class _Fitted(Regressor[Version1Model]):
+    @property
+    def n_references_(self) -> int:
+        return self._state().n_references
 
     def predict(self, X: Any) -> Array:
         """Predict the targets, in their own units, with as many dimensions as the `y` given to `fit`."""
-        return self._predict_with_interval(X, None, False)[0]
+        return self._state().predict(self.schema_.values(X)).reshape(-1, *row_shape(self.schema_))
 
     def predict_interval(self, X: Any, coverage: float = 0.9, *, joint: bool = False) -> tuple[Array, Array]:
         """Bounds that hold the true values of about a share `coverage` of new rows.
@@ -108,24 +91,20 @@ class _Fitted(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """
         if not (isinstance(coverage, float | np.floating) and 0 < coverage < 1):
             raise ValueError(f"coverage={coverage!r} is not allowed. Use a share between 0 and 1, such as 0.9.")
-        _, lower, upper = self._predict_with_interval(X, coverage, joint)
-        return lower, upper
+        lower, upper = self._state().interval(self.schema_.values(X), coverage, joint)
+        return lower.reshape(-1, *row_shape(self.schema_)), upper.reshape(-1, *row_shape(self.schema_))
 
     @property
     def feature_importances_(self) -> Array:
         """Each input column's share of the change in the predictions when columns are shuffled. Computed on access."""
-        check_is_fitted(self, "n_references_")
-        owner = np.repeat(np.arange(len(self._columns)), [column.width for column in self._columns])[
-            self._views.sources
-        ]
-        return importances(self._experts, self._references, owner, len(self._columns), len(self._y_scaling.low))
+        return self._state().importances()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-# %% ../../nbs/adaptive/00_model.ipynb #09c66232
+# %% ../../nbs/adaptive/00_model.ipynb #5b063a5b
 class AdaptiveEMLMRegressor(_Fitted):
     """Distance regression that learns its metrics and its smoothing, and gives intervals.
 
@@ -180,22 +159,36 @@ class AdaptiveEMLMRegressor(_Fitted):
         -------
         self
         """
-        frame, rng = self._frame(X, reset=True), check_random_state(self.random_state)
-        Y, self._y_ndim = target_matrix(self, frame, y)
-        self._target_names, groups = target_names(y), group_numbers(groups, Y)
-        known_targets(Y, self._target_names)
-        Y = pull_in_strays(Y, self._target_names)
-        self._y_scaling, self._columns = standardising(Y), [learn_column(values) for _, values in frame.items()]
-        width = sum(column.width for column in self._columns)
+        rng = check_random_state(self.random_state)
+        schema, values, Y, _ = read_training(X, y)
+        groups = group_numbers(groups, Y)
+        Y = pull_in_strays(Y, [str(name) for name in schema.target_names])
+        y_scaling = standardising(Y)
+        names = tuple(map(_feature_names, schema.inputs, values.T))
+        width = len(names) + sum(map(len, names))
         require_memory(
             64 * len(Y) * width, f"A table of {len(Y):,} rows and {width:,} features", "Use fewer rows or columns."
         )
-        self._views = Views.learn(F := features(self._columns, frame))
-        self._input_range = number_ranges(self._columns, F)
-        members = affordable(self._recipe, len(Y), len(self._views.sources), Y.shape[1])
+        features = [f for column in zip(schema.inputs, names, values.T, strict=True) for f in input_features(*column)]
+        F = np.array(features, float).reshape(-1, len(Y)).T.copy()
+        views = Views.learn(F)
+        members = affordable(self._recipe, len(Y), len(views.sources), Y.shape[1])
         K = plan_references(self.n_references, members, len(Y), width, Y.shape[1])
-        trainer = Trainer(members, self._views(F), self._y_scaling.apply(Y), groups, K, rng.randint(2**31 - 2))
+        trainer = Trainer(members, views(F), y_scaling.apply(Y), groups, K, rng.randint(2**31 - 2))
         with showing_progress(self.verbose):
-            fitted = train(trainer, validation_splits(self.cv, F, Y, groups, rng))
-        (self._experts, self._references, self._difficulty, self._scores), self.n_references_ = fitted, K
+            experts, references, hard, scores = train(trainer, validation_splits(self.cv, F, Y, groups, rng))
+        self._fitted = Version1Model(
+            schema,
+            Version1Coordinates(names, views.kept, views.gapped, views.standard.low, views.standard.span, views.knots),
+            [
+                Version1Expert(e.view, e.geometry.norm, e.geometry.shape, e.geometry.metric, e.targets, e.c, e.b)
+                for e in experts
+            ],
+            references,
+            Version1Difficulty(hard.stretch, hard.anchors, hard.errors, hard.usual),
+            scores,
+            y_scaling.low,
+            y_scaling.span,
+            K,
+        )
         return self
