@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from mlm_mtr import DOBSCV, EMLMRegressor, MLMRegressor, StackedSingleTarget
 from mlm_mtr.theory.distances import distances
-from mlm_mtr.theory.multilateration import Joint
+from mlm_mtr.theory.multilateration import JointDecoder
 
 
 def tables(rows, columns):
@@ -37,7 +37,7 @@ def test_the_order_of_the_rows_is_irrelevant(X, y, order):
 @given(tables(7, 2), tables(1, 7), tables(50, 2))
 def test_no_point_beats_the_multilateration(T, delta, rivals):
     assume(np.linalg.matrix_rank(T - T[0]) == 2)
-    y = Joint(T, np.full(7, 1 / 7))(delta)
+    y = JointDecoder(T, np.full(7, 1 / 7))(delta)
     stress = ((cdist(np.vstack([y, rivals, y + rivals / 100]), T) ** 2 - delta**2) ** 2).mean(axis=1)
     assert stress[0] <= stress.min() + 1e-9
 

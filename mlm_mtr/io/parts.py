@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCHEMA_PARTS', 'PAPER_PARTS', 'WRAPPER_PARTS', 'VERSION_1_PARTS']
 
-# %% ../../nbs/io/11_parts.ipynb #a0436ea0
+# %% ../../nbs/io/11_parts.ipynb #4d4caea5
 from ..adaptive.version1 import Version1Difficulty, Version1Model
 from ..adaptive.version1_coordinates import Version1Coordinates
 from ..adaptive.version1_experts import Version1Expert
@@ -21,9 +21,9 @@ from ..multitarget.clones import CloneStage
 from ..multitarget.stacking import Stack
 from ..multitarget.stages import Layer
 from ..multitarget.wrapper import FittedWrapper
-from ..theory.cubic import Cubic
-from ..theory.multilateration import Joint
-from ..theory.outputs import Constant, Cubics, DistanceMap, Identity
+from ..theory.cubic import CubicDecoder
+from ..theory.multilateration import JointDecoder
+from ..theory.outputs import Constant, DistanceMap, Identity, SeparateDecoder
 
 # %% ../../nbs/io/11_parts.ipynb #63400af3
 # fmt: off
@@ -39,7 +39,7 @@ SCHEMA_PARTS = [
 ]
 # fmt: on
 
-# %% ../../nbs/io/11_parts.ipynb #848b655d
+# %% ../../nbs/io/11_parts.ipynb #61172ac2
 # fmt: off
 PAPER_PARTS = [
     part("fitted_model", FittedModel, schema="schema", stage="stage", reference_rows="reference_indices",
@@ -52,9 +52,9 @@ PAPER_PARTS = [
          decoder="decoder"),
     part("identity_decoder", Identity),
     part("constant_decoder", Constant, values="values"),
-    part("joint_decoder", Joint, references="references", weights="weights"),
-    part("cubic_decoder", Cubics, cubics="parts"),
-    part("cubic", Cubic, moments="moments", form_0="Q0", form_1="Q1"),
+    part("joint_decoder", JointDecoder, references="references", weights="weights"),
+    part("cubic_decoder", SeparateDecoder, cubics="parts"),
+    part("cubic", CubicDecoder, moments="moments", form_0="Q0", form_1="Q1"),
 ]
 WRAPPER_PARTS = [
     part("fitted_wrapper", FittedWrapper, schema="schema", predictor="predictor", takes_numbers="numeric"),

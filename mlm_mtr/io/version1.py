@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_version1']
 
-# %% ../../nbs/io/19_version1.ipynb #ae3c3407
+# %% ../../nbs/io/19_version1.ipynb #a00fd9f9
 from dataclasses import replace
 from typing import Any
 
@@ -31,9 +31,9 @@ from ..multitarget.single_target import SingleTarget
 from ..multitarget.stacking import Stack, StackedSingleTarget
 from ..multitarget.stages import Layer
 from ..multitarget.wrapper import FittedWrapper
-from ..theory.cubic import Cubic
-from ..theory.multilateration import Joint
-from ..theory.outputs import Constant, Cubics, DistanceMap, Identity
+from ..theory.cubic import CubicDecoder
+from ..theory.multilateration import JointDecoder
+from ..theory.outputs import Constant, DistanceMap, Identity, SeparateDecoder
 
 # %% ../../nbs/io/19_version1.ipynb #e6b21926
 def _check_shapes(*arrays: tuple[Any, str]) -> None:
@@ -43,20 +43,20 @@ def _check_shapes(*arrays: tuple[Any, str]) -> None:
         if len(shape) != len(letters) or shape != tuple(map(lengths.setdefault, letters, shape)):
             raise DamageError(f"an array of shape {shape} doesn't fit the others")
 
-# %% ../../nbs/io/19_version1.ipynb #ee9190b1
+# %% ../../nbs/io/19_version1.ipynb #775602c9
 def _scaling(record: Record) -> Scaling:
     _check_shapes((record["low"], "d"), (record["span"], "d"))
     return Scaling(record["low"], record["span"])
 
 
-def _cubic(record: Record) -> Cubic:
+def _cubic(record: Record) -> CubicDecoder:
     _check_shapes((record["moments"], "3"), (np.empty(3), "3"), (record["Q0"], "mm"), (record["Q1"], "mm"))
-    return Cubic(record["moments"], record["Q0"], record["Q1"])
+    return CubicDecoder(record["moments"], record["Q0"], record["Q1"])
 
 
-def _joint(record: Record) -> Joint:
+def _joint(record: Record) -> JointDecoder:
     _check_shapes((record["references"], "mL"), (record["weights"], "m"))
-    return Joint(record["references"], record["weights"])
+    return JointDecoder(record["references"], record["weights"])
 
 
 def _map(record: Record) -> DistanceMap:
@@ -174,7 +174,7 @@ def _adaptive(schema: Schema, state: Record) -> Version1Model:
         state["n_references"],
     )
 
-# %% ../../nbs/io/19_version1.ipynb #64bd01c7
+# %% ../../nbs/io/19_version1.ipynb #4a82b914
 _ESTIMATORS: dict[str, tuple[type[Any], Any]] = {
     "emlm": (EMLMRegressor, _paper_model),
     "mlm": (MLMRegressor, _paper_model),
@@ -197,7 +197,7 @@ _BUILDERS: dict[str, Builder] = {
     "map": _map,
     "identity": lambda _: Identity(),
     "constant": lambda record: Constant(record["values"]),
-    "cubics": lambda record: Cubics(record["parts"]),
+    "cubics": lambda record: SeparateDecoder(record["parts"]),
     "cubic": _cubic,
     "joint": _joint,
     "stage": _stage,

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['NEWTON_TOLERANCE', 'NEWTON_STEPS', 'BISECTIONS', 'TIE_BREAK', 'FLAT_VARIANCE', 'FLAT_SPREAD', 'cubic_minimum',
-           'joint_minimum', 'principal_axes', 'Joint']
+           'joint_minimum', 'principal_axes', 'JointDecoder']
 
 # %% ../../nbs/theory/11_multilateration.ipynb #747be44a
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ def joint_minimum(variances: Array, g: Array, e_mean: Array) -> Array:
         high = np.where(too_small, high, s)
     return g / (gaps + high[:, None])
 
-# %% ../../nbs/theory/11_multilateration.ipynb #2b56a6a5
+# %% ../../nbs/theory/11_multilateration.ipynb #20636c1d
 FLAT_VARIANCE = 1e-13  # an eigenvalue below this share of the largest is rounding
 FLAT_SPREAD = 1e-15  # and so is a spread below this share of the values themselves
 
@@ -76,7 +76,7 @@ def principal_axes(t: Array, weights: Array, centre: Array) -> tuple[Array, Arra
 
 
 @dataclass(frozen=True)
-class Joint:
+class JointDecoder:
     """Turns each row of distances to the output references into the output that fits it best."""
 
     references: Array
