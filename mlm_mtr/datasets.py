@@ -5,60 +5,19 @@
 # %% auto #0
 __all__ = ['names', 'Dataset', 'load']
 
-# %% ../nbs/io/01_datasets.ipynb #bd3dfa42
-import json
-import os
+# %% ../nbs/io/01_datasets.ipynb #1b60f966
 from dataclasses import dataclass
-from importlib.resources import files
-from pathlib import Path
-from typing import Any
 
-import arff
-import numpy as np
 import pandas as pd
-import pooch
-from numpy.typing import NDArray
-from scipy.io import loadmat
 
-# %% ../nbs/io/01_datasets.ipynb #c8d249c3
-_CATALOG: dict[str, dict[str, Any]] = json.loads(files("mlm_mtr").joinpath("catalog.json").read_text("utf-8"))
+from .io.catalog import CATALOG, read_entry
 
-
+# %% ../nbs/io/01_datasets.ipynb #5e5fff06
 def names() -> list[str]:
     """Return the names that `load` accepts."""
-    return list(_CATALOG)
+    return list(CATALOG)
 
-# %% ../nbs/io/01_datasets.ipynb #9d722967
-def _fetch(entry: dict[str, Any]) -> Path:
-    folder = Path(os.environ.get("MLM_MTR_DATA") or pooch.os_cache("mlm_mtr")).expanduser()
-    try:
-        return Path(pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", entry["file"], folder))
-    except (OSError, ValueError) as error:
-        cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
-        raise OSError(
-            f"Could not download {entry['file']} ({cause}). Get {entry['url']} (SHA-256 {entry['sha256']}) "
-            f"and save it as {folder / entry['file']}, or set MLM_MTR_DATA to a folder that holds it."
-        ) from error
-
-# %% ../nbs/io/01_datasets.ipynb #6c3cf6cc
-def _read_arff(path: Path, encoding: str = "utf-8-sig") -> pd.DataFrame:
-    content = arff.loads(path.read_text(encoding))
-    frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    for name, kind in content["attributes"]:
-        if kind != "STRING":
-            frame[name] = frame[name].astype(pd.CategoricalDtype(kind) if isinstance(kind, list) else float)
-    return frame
-
-
-def _read(path: Path, columns: list[str] | None) -> pd.DataFrame:
-    if path.suffix == ".arff":
-        return _read_arff(path)
-    if path.suffix == ".mat":
-        return pd.DataFrame(loadmat(path)["dataset"], columns=columns, dtype=float)
-    frame = pd.read_csv(path, sep=r"\s+" if path.name == "auto-mpg.data" else ",", names=columns, na_values="?")
-    return frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
-
-# %% ../nbs/io/01_datasets.ipynb #84a5801c
+# %% ../nbs/io/01_datasets.ipynb #5e7cd333
 @dataclass(frozen=True)
 class Dataset:
     """A catalogued table.
@@ -94,17 +53,9 @@ def load(name: str) -> Dataset:
     OSError
         If the file is not in the cache (the folder `MLM_MTR_DATA`, if set) and can't be downloaded.
     """
-    if name not in _CATALOG:
+    if name not in CATALOG:
         raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(names())}.")
-    entry = _CATALOG[name]
-    frame = _read(_fetch(entry), entry.get("columns")).drop(columns=entry.get("drop", []))
+    entry = CATALOG[name]
+    frame = read_entry(entry).drop(columns=entry.get("drop", []))
     targets = entry.get("targets") or list(frame.columns[-entry["last_columns_are_targets"] :])
     return Dataset(frame.drop(columns=targets), frame[targets].astype(float), entry["credit"])
-
-# %% ../nbs/io/01_datasets.ipynb #babcf1e5
-def _author_folds(name: str) -> list[dict[str, NDArray[np.intp]]] | None:
-    """The outer folds stored with a data set, as MATLAB saved them, or None if it has none."""
-    entry = _CATALOG[name]
-    if not entry["file"].endswith(".mat"):
-        return None
-    return list(loadmat(_fetch(entry), simplify_cells=True)["index"])

@@ -22,7 +22,7 @@ from ..data.columns import Column, features, learn_column
 from ..data.splits import forward_splits, group_numbers, random_splits, time_numbers
 from ..io.atomic import replacing
 from ..io.fitting import fit_model, prepare
-from ..io.reading import Source
+from ..io.source import Source
 from ..io.samples import Roles, Samples, read_samples
 from ..runtime.arrays import Array
 from ..runtime.progress import progress, showing_progress

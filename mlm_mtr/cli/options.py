@@ -6,7 +6,7 @@
 __all__ = ['ModelName', 'ModelFile', 'Verbatim', 'SHARED', 'split_list', 'split_ranges', 'value_option', 'source_options',
            'role_options', 'with_shared_options', 'check_output']
 
-# %% ../../nbs/cli/02_options.ipynb #210a1a41
+# %% ../../nbs/cli/02_options.ipynb #6b561929
 import inspect
 import re
 from collections.abc import Callable
@@ -19,8 +19,8 @@ import typer
 from ..data.spelling import Spelling
 from ..io.atomic import check_writable
 from ..io.fitting import MODELS
-from ..io.reading import Source
 from ..io.samples import Roles
+from ..io.source import Source
 
 # %% ../../nbs/cli/02_options.ipynb #05fd354c
 def split_list(values: list[str] | None) -> list[str]:

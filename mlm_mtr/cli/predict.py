@@ -5,30 +5,44 @@
 # %% auto #0
 __all__ = ['predict']
 
-# %% ../../nbs/cli/06_predict.ipynb #9cee3cd2
+# %% ../../nbs/cli/06_predict.ipynb #be8d3df1
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .options import ModelFile, check_output, split_list, value_option
+from .options import ModelFile, Verbatim, check_output, split_list, split_ranges, value_option
 from ..io.model_file import load
-from ..io.predicting import predict_file
-from ..io.reading import Source
+from ..io.predicting import Request, predict_file
+from ..io.source import Source
 
-# %% ../../nbs/cli/06_predict.ipynb #d698d049
+# %% ../../nbs/cli/06_predict.ipynb #17fa8ea7
+def _levels(values: list[str] | None) -> list[float]:
+    try:
+        return [float(level) for level in split_list(values)]
+    except ValueError as error:
+        raise ValueError("--quantiles takes shares between 0 and 1, such as 0.1,0.5,0.9.") from error
+
+
 def predict(
     model: ModelFile,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx or .parquet file to write.")
     ],
     source: Source,
+    keep: Annotated[list[str] | None, value_option("A,B", "Columns to copy, such as an id or a true target.")] = None,
     interval: Annotated[float | None, value_option("0.9", "Add bounds that hold this share of true values.")] = None,
-    keep: Annotated[list[str] | None, value_option("A,B", "Columns to copy to the output, such as an id.")] = None,
+    quantiles: Annotated[list[str] | None, value_option("0.1,0.9", "Add these quantiles of each target.")] = None,
+    limits: Annotated[
+        list[str] | None, value_option("A=LOW:HIGH", "Add the probability that these targets all lie within limits.")
+    ] = None,
+    known: Annotated[bool, typer.Option("--known", help="Use the targets in the file to predict the others.")] = False,
+    novelty: Annotated[bool, typer.Option("--novelty", help="Add how unlike the training rows each row is.")] = False,
+    verbatim: Verbatim = False,
 ) -> None:
     """Predict the targets for each row of a file."""
-    if interval is not None and not 0 < interval < 1:
-        raise ValueError(f"--interval {interval:g} is not allowed. Use a share between 0 and 1, such as 0.9.")
+    request = Request(split_list(keep), interval, _levels(quantiles), split_ranges(limits, "--limits"), known, novelty)
     check_output(output, model, source.path)
-    n_rows = predict_file(load(model), source, output, split_list(keep), interval)
-    print(f"Wrote {output}: {n_rows:,} row(s).")
+    written = predict_file(load(model), source, output, request, verbatim)
+    skipped = f" Skipped {written.n_empty:,} empty row(s)." if written.n_empty else ""
+    print(f"Wrote {output}: {written.n_rows:,} row(s).{skipped}")
