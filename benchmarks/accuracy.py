@@ -18,10 +18,11 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 from threadpoolctl import threadpool_limits
 
 from mlm_mtr import datasets
+from mlm_mtr.io.catalog import CATALOG
 
 RESULTS = Path(__file__).parent / "results" / "accuracy.csv"
 KEY = ["dataset", "protocol", "split", "model"]
-MULAN = {name: entry for name, entry in datasets._CATALOG.items() if entry["group"] == "mulan"}
+MULAN = {name: entry for name, entry in CATALOG.items() if entry["group"] == "mulan"}
 
 
 def splits(name):

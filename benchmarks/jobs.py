@@ -129,8 +129,8 @@ def folds(rows):
 
 def predict_csv(rows):
     """What `mlm-mtr predict --interval 0.9 --keep id` does, with a default model of 100 rows and 15 inputs."""
-    from mlm_mtr.io.predicting import predict_file
-    from mlm_mtr.io.reading import Source
+    from mlm_mtr.io.predicting import Request, predict_file
+    from mlm_mtr.io.source import Source
 
     X, X_test, Y, _ = synthetic(100, targets=1)
     model = AdaptiveEMLMRegressor(random_state=0).fit(
@@ -139,7 +139,8 @@ def predict_csv(rows):
     folder, block = TemporaryDirectory(), pd.DataFrame(X_test[:, :15]).to_csv(header=False, float_format="%.6f")
     with (path := Path(folder.name) / "rows.csv").open("w") as file:
         file.writelines([f"id,{','.join(names)}\n", *[block] * (rows // 1000)])
-    return lambda: {"rows": predict_file(model, Source(path), Path(folder.name) / "out.csv", ["id"], 0.9)}
+    request = Request(keep=["id"], interval=0.9)
+    return lambda: {"rows": predict_file(model, Source(path), Path(folder.name) / "out.csv", request).n_rows}
 
 
 def on_scm20d(name, model, repeats=1, targets=16):

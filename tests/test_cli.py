@@ -69,9 +69,8 @@ def test_predict_matches_columns_by_name(run, fitted, ending):
         {"soil": ["peat", "clay", None], "extra": "<0.5", "=id": ["007", "=1+1", None], "a": [0.5, 40, None]}
     )
     new.to_csv("new.csv", index=False)
-    status, said = run(f"predict m new.csv -o out.{ending} --interval 0.8 --keep =id")
-    assert status == 0 and "far outside the training data, in 'a' (data rows 2)" in said and "label in 'soil'" in said
-    assert ("for a formula" in said) == (ending == "csv")
+    status, said = run(f"predict m new.csv -o out.{ending} --interval 0.8 --keep =id --verbatim")
+    assert status == 0 and "40 in row 3" in said and "'peat' in row 2" in said
     if ending == "parquet":
         out = duckdb.read_parquet("out.parquet").df()
     else:
@@ -98,7 +97,7 @@ def test_predict_matches_columns_by_name(run, fitted, ending):
         ("predict data.csv data.csv -o out.csv", "not an mlm_mtr model file"),
         ("predict m short.csv -o out.csv", "no column 'soil'"),
         ("predict m data.csv -o out.csv --interval 90", "between 0 and 1"),
-        ("predict m data.csv -o out.csv --keep y", "two columns named 'y'"),
+        ("predict m data.csv -o out.csv --keep a,a", "two columns named 'a'"),
         ("predict m data.csv -o out.doc", "End it with .csv"),
         ("demo --dataset iris", "Choose from: jura"),
         ("reproduce smith --out results", "Choose from: hamalainen2020"),
@@ -122,7 +121,7 @@ def test_a_long_file_streams_in_order_and_a_late_fault_spares_the_old_output(run
     np.testing.assert_allclose(duckdb.sql(f"FROM 'out.{ending}'").df().y, np.arange(25_000), atol=1e-6)
     before = (tmp_path / f"out.{ending}").read_bytes()
     (tmp_path / "long.csv").write_text(text + "oops\n")
-    assert "'oops' in data row 25001" in run(f"predict m long.csv -o out.{ending}")[1]
+    assert "'oops' (row 25002)" in run(f"predict m long.csv -o out.{ending}")[1]
     assert (tmp_path / f"out.{ending}").read_bytes() == before and not list(tmp_path.glob(".draft*"))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mlm_mtr import datasets
+from mlm_mtr.io.catalog import CATALOG
 
 CONTENT = b"a,b\n1,2\n3,4\n"
 
@@ -25,7 +26,7 @@ def served(tmp_path, monkeypatch):
         "credit": "this test",
         "targets": ["b"],
     }
-    monkeypatch.setitem(datasets._CATALOG, "tiny", entry)
+    monkeypatch.setitem(CATALOG, "tiny", entry)
     monkeypatch.setenv("MLM_MTR_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield entry
@@ -59,6 +60,6 @@ def test_without_a_network_the_error_says_what_to_put_where(served, tmp_path):
 
 @pytest.mark.parametrize("name", datasets.names())
 def test_every_set_loads_whole(load, name):
-    data, entry = load(name), datasets._CATALOG[name]
+    data, entry = load(name), CATALOG[name]
     assert data.Y.shape == (entry["rows"], entry.get("last_columns_are_targets", 1))
     assert len(data.X) == entry["rows"] and np.isfinite(data.Y.to_numpy()).all() and data.credit

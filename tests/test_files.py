@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlm_mtr.cli.data import Source, read_samples
-from mlm_mtr.data.cells import Reading, as_numbers
+from mlm_mtr.io.samples import Roles, read_samples
 
 CLEAN = "day,größe,soil,wet,y\n2024-01-05,1200.5,clay,true,1\n2024-02-25,,sand,false,2\n2024-03-01,0.25,clay,true,3\n"
 EXPECTED = pd.DataFrame(

@@ -95,7 +95,7 @@ class Converter:
         if self.problems:
             raise ValueError(_message(self.table, self.problems))
 
-# %% ../../nbs/io/27_converting.ipynb #804b91d6
+# %% ../../nbs/io/27_converting.ipynb #7b89f53c
 def _message(table: Table, problems: list[Problem]) -> str:
     places = {name: j for j, name in enumerate(table.columns)}
     problems = sorted(problems, key=lambda problem: places[str(problem.column)])
@@ -106,6 +106,7 @@ def _message(table: Table, problems: list[Problem]) -> str:
     ):
         first = str(table.source.header or table.header_end).partition("-")[0]
         remedies.append(f"If row {below} holds units or more names, pass --header {first}-{below}.")
-    return "\n".join(
-        [f"{table.source.path} has cells that can't be read.", describe(problems, table.letters), *remedies]
-    )
+    cells = describe(problems, table.letters)
+    if "\n" not in cells:
+        return " ".join([cells, *remedies])
+    return "\n".join([f"{table.source.path} has cells that can't be read.", cells, *remedies])

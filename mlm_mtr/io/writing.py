@@ -18,7 +18,7 @@ import pandas as pd
 from .atomic import replacing
 from .sheets import MAX_SHEET_ROWS, write_workbook
 
-# %% ../../nbs/io/33_writing.ipynb #8ee8819e
+# %% ../../nbs/io/33_writing.ipynb #5e81b614
 _SIGNED_NUMBER = re.compile(r"[+-](?:[\d.,'’\s]+(?:e[+-]?\d+)?%?|inf|-+)", re.IGNORECASE)
 
 
@@ -56,7 +56,7 @@ def _write_csv(blocks: Iterable[pd.DataFrame], path: Path, verbatim: bool) -> No
             block.to_csv(file, sep=separator, header=i == 0, index=False)
     if formula:
         warnings.warn(
-            f"A spreadsheet would take text such as {formula[:40]!r} for a formula, so in {path.name} it stands "
+            f"A spreadsheet would take text such as {formula[:40]!r} for a formula, so it is written "
             "behind an apostrophe. To have it as it came, pass --verbatim, or write .xlsx or .parquet.",
             stacklevel=2,
         )

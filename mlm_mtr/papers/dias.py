@@ -6,7 +6,7 @@
 __all__ = ['DATASETS', 'KEY', 'COLUMNS', 'VARIANTS', 'N_FOLDS', 'PENALTIES', 'SHARES', 'jobs', 'candidates', 'table', 'folds',
            'rmse', 'run']
 
-# %% ../../nbs/papers/03_dias_protocol.ipynb #bc4dca21
+# %% ../../nbs/papers/03_dias_protocol.ipynb #67c76942
 import time
 from typing import Any
 
@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold
 
 from .. import datasets
 from ..data.splits import Split
+from ..io.catalog import author_folds
 from ..models.mlm import MLMRegressor
 from ..models.sparse import SparseMLMRegressor
 from ..runtime.arrays import Array
@@ -47,7 +48,7 @@ def candidates(method: str, p: float | None, seed: int) -> list[Any]:
         return [MLMRegressor(share, selection="random", random_state=seed) for share in SHARES]
     return [MLMRegressor()]
 
-# %% ../../nbs/papers/03_dias_protocol.ipynb #cd57d87c
+# %% ../../nbs/papers/03_dias_protocol.ipynb #0158b4a6
 def table(name: str) -> tuple[Array, Array]:
     """The inputs and the target as numbers."""
     data = datasets.load(name)
@@ -66,7 +67,7 @@ def _from_matlab(saved: dict[str, Any]) -> Split:
 
 def folds(name: str, n_rows: int, fold: int) -> tuple[Split, list[Split]]:
     """An outer split, and the inner splits of its training rows."""
-    saved: Any = datasets._author_folds(name)
+    saved: Any = author_folds(name)
     if saved is not None:
         return _from_matlab(saved[fold]), [_from_matlab(inner) for inner in saved[fold]["folds"]]
     outer_splits = KFold(N_FOLDS, shuffle=True, random_state=0).split(range(n_rows))

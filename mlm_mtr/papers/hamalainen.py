@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DATASETS', 'TRAINING_SHARE', 'SLOW_SPLITS', 'KEY', 'COLUMNS', 'jobs', 'split_rows', 'run']
 
-# %% ../../nbs/papers/02_hamalainen_protocol.ipynb #277a061f
+# %% ../../nbs/papers/02_hamalainen_protocol.ipynb #5312db7a
 import time
 from functools import lru_cache
 from itertools import product
@@ -17,10 +17,11 @@ from sklearn.preprocessing import minmax_scale
 from .. import datasets
 from ..analysis.metrics import rrmse
 from ..data.splits import Split
+from ..io.catalog import CATALOG
 from ..multitarget.methods import PAPER_METHODS as METHODS
 from ..multitarget.methods import make_model
 
-# %% ../../nbs/papers/02_hamalainen_protocol.ipynb #5f0a8948
+# %% ../../nbs/papers/02_hamalainen_protocol.ipynb #4b5ee0b9
 DATASETS = {"jura": 30, "wq": 30, "rf1": 30, "scm20d": 10, "scm1d": 10}  # with the paper's number of splits
 TRAINING_SHARE = 0.8  # the paper's
 SLOW_SPLITS = 3  # for chains on the large sets: the fewest that show a spread
@@ -30,7 +31,7 @@ COLUMNS = [*KEY, "target", "rrmse", "seconds"]
 
 def jobs(name: str, repeats: int | None) -> list[tuple[str, str, str, int]]:
     """The keys of a data set's jobs."""
-    time_series = "chronological_train_rows" in datasets._CATALOG[name]
+    time_series = "chronological_train_rows" in CATALOG[name]
     protocols = ["random", "scaled_first"] if name == "rf1" else ["random"]
     keys = []
     for protocol, split, method in product(protocols, range(repeats or DATASETS[name]), METHODS):
@@ -41,7 +42,7 @@ def jobs(name: str, repeats: int | None) -> list[tuple[str, str, str, int]]:
         keys += [(name, "chronological", method, 0) for method in METHODS]
     return keys
 
-# %% ../../nbs/papers/02_hamalainen_protocol.ipynb #fff44315
+# %% ../../nbs/papers/02_hamalainen_protocol.ipynb #e5f5c246
 _load = lru_cache(maxsize=1)(datasets.load)
 
 
@@ -49,7 +50,7 @@ def split_rows(name: str, protocol: str, split: int) -> Split:
     """The training and test rows, numbered as in the file."""
     complete = np.flatnonzero(_load(name).X.notna().all(axis=1))
     if protocol == "chronological":
-        past = complete < datasets._CATALOG[name]["chronological_train_rows"]
+        past = complete < CATALOG[name]["chronological_train_rows"]
         return complete[past], complete[~past]
     shuffled = np.random.RandomState(split).permutation(complete)
     train, test = np.split(shuffled, [int(TRAINING_SHARE * len(complete))])
