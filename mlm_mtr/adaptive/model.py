@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_consistent_length
 
 from .members import RECIPE, Member, affordable
 from .targets import pull_in_strays, standardising
-from .training import Trainer, train
+from .old_training import Trainer, train
 from .validation import validation_splits
 from .version1 import Version1Difficulty, Version1Model
 from .version1_coordinates import PERIODS, Version1Coordinates, input_features
