@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..runtime.arrays import Array
 
-# %% ../../nbs/data/02_types.ipynb #6f48002c
+# %% ../../nbs/data/02_types.ipynb #8cac02e6
 PLURALS = {
     "number": "numbers",
     "label": "labels",
@@ -26,7 +26,7 @@ PLURALS = {
 
 
 def plain_type(column: pd.Series) -> pd.Series:
-    """The column without Arrow, sparse or period types."""
+    """The column without Arrow, sparse or period types, and without objects where one type holds them all."""
     dtype = column.dtype
     if isinstance(dtype, pd.ArrowDtype):
         values = column.array.__arrow_array__().to_pandas(date_as_object=False)
@@ -35,7 +35,11 @@ def plain_type(column: pd.Series) -> pd.Series:
         return column.sparse.to_dense()
     if isinstance(dtype, pd.PeriodDtype):
         return column.dt.start_time
-    return column
+    if not pd.api.types.is_object_dtype(dtype):
+        return column
+    if pd.api.types.infer_dtype(column) == "period":
+        return column.map(lambda period: period.start_time, na_action="ignore")
+    return column.infer_objects()
 
 
 def kind_of_type(column: pd.Series) -> str | None:
@@ -78,7 +82,7 @@ def zone_of(dates: pd.Series) -> str | None:
     commonest_first = distinct[np.argsort(-counts, kind="stable")]
     return " ".join(str(timezone(timedelta(seconds=seconds))) for seconds in commonest_first) or None
 
-# %% ../../nbs/data/02_types.ipynb #5b123d3e
+# %% ../../nbs/data/02_types.ipynb #0c72f644
 def _own_clock(dates: pd.Series) -> Array:
     if isinstance(dates.dtype, pd.DatetimeTZDtype):
         return _since_epoch(dates.array.tz_localize(None))
@@ -109,7 +113,7 @@ def as_floats(column: pd.Series, kind: str, zone: str | None = None) -> Array:
     if column.dtype.kind == "m":
         return column.to_numpy() / SECOND
     if isinstance(column.dtype, np.dtype):
-        return np.asarray(column.array, float)
+        return np.ascontiguousarray(column.to_numpy(), float)
     return column.to_numpy(float, na_value=np.nan)
 
 # %% ../../nbs/data/02_types.ipynb #ea24593b

@@ -138,7 +138,7 @@ def partly_zoned(name: Hashable, dates: pd.Series) -> list[Surprise]:
     cause = "has dates without a time zone among dates with one"
     return [Surprise(name, cause, advice, len(rows), examples(dates.index, rows))]
 
-# %% ../../nbs/data/04_inputs.ipynb #3139bdf4
+# %% ../../nbs/data/04_inputs.ipynb #ce6a5d62
 def _words(column: pd.Series, x: Array) -> tuple[str, ...]:
     """How a column of text spells 0 and 1, if that is in words."""
     words = [str(column.iloc[(x == answer).argmax()]).strip() for answer in (0, 1)]
@@ -167,6 +167,9 @@ def _learn_floats(
     if kind == "number":
         words = _words(column, x) if spec.cell_type == "text" else ()
         spec = replace(spec, whole=not (np.abs(x - np.round(x)) > 0).any(), words=words)
+    if spec.whole and spec.cell_type == "text" and not (spec.words or surprises):
+        advice = "If they are codes, give it the type 'category'. If they are amounts, convert it with pd.to_numeric."
+        surprises.append(Surprise(name, "has whole numbers stored as text, and is read as numbers", advice))
     return spec, x, surprises
 
 # %% ../../nbs/data/04_inputs.ipynb #e4387bb3
@@ -179,7 +182,7 @@ def counts_rows(spec: Input, x: Array) -> bool:
         return False
     return len(x) <= spec.high - spec.low + 1 <= 2 * len(x) and pd.Index(x).is_unique
 
-# %% ../../nbs/data/04_inputs.ipynb #4d4e54f8
+# %% ../../nbs/data/04_inputs.ipynb #0f8b098f
 LARGEST = 1e150
 
 
@@ -196,8 +199,6 @@ def too_large(name: Hashable, x: Array, index: pd.Index, limit: float = LARGEST)
 def learn_input(name: Hashable, column: pd.Series, spelling: Spelling) -> tuple[Input, Array, list[Surprise]]:
     """Describe a training column. Also returns its floats, and what is odd about it."""
     column = plain_type(column if column.name == name else column.rename(name))
-    if column.dtype == object:
-        column = column.infer_objects()
     kind = "label" if str(name) in spelling.labels else kind_of_type(column) or kind_of(column, spelling)
     if kind is None:
         return Input(name, has_gaps=True, left_out="empty"), np.full(len(column), np.nan), []

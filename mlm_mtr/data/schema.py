@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Schema', 'Training', 'read_times', 'read_training', 'Input', 'Target']
 
-# %% ../../nbs/data/04_schema.ipynb #f3841735
+# %% ../../nbs/data/04_schema.ipynb #a7e11d91
 import warnings
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ import pandas as pd
 
 from .inputs import Input, counts_rows, learn_input
 from .new_rows import far_values, new_gaps, read_floats, read_labels, usual_range
+from .one_row import FEW_ROWS, plain_value
 from .spelling import Spelling
 from .surprises import Surprise, collecting, examples, tell
 from .tables import as_frame, as_series, as_table, column_names, match_names, position
@@ -89,7 +90,7 @@ class Schema:
         """The least and the greatest value of each input that is not far, as two rows."""
         return np.array([usual_range(spec) for spec in self.inputs]).T.copy()
 
-# %% ../../nbs/data/04_schema.ipynb #7da9edc8
+# %% ../../nbs/data/04_schema.ipynb #b5047bfc
 class Training(NamedTuple):
     """A training table as arrays."""
 
@@ -103,9 +104,8 @@ def _numbered(letter: str, count: int) -> tuple[Hashable, ...]:
     return tuple(f"{letter}{j}" for j in range(count))
 
 
-def _columns(table: Any) -> Iterator[pd.Series]:
-    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
-    return (column for _, column in frame.items())
+def _frame(table: Any) -> pd.DataFrame:
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
 
 
 def _spelling(X: Any) -> Spelling:
@@ -139,7 +139,7 @@ def read_times(time: Any, table: Any) -> tuple[int | None, Array | None]:
         tell([Surprise(name, "is the time, and has gaps", "Fill or drop those rows.", len(gaps), cells, fatal=True)])
     return j, times
 
-# %% ../../nbs/data/04_schema.ipynb #4803636a
+# %% ../../nbs/data/04_schema.ipynb #516a2df6
 @collecting()
 def read_training(X: Any, y: Any, *, bounds: Any = None, time: Any = None) -> Training:
     """Learn the schema of a table, and turn the table into arrays."""
@@ -154,7 +154,9 @@ def read_training(X: Any, y: Any, *, bounds: Any = None, time: Any = None) -> Tr
     inputs = []
     surprises: list[Surprise] = []
     values = np.empty((n_rows, n_inputs), order="F")
-    for j, (name, column) in enumerate(zip(input_names or _numbered("x", n_inputs), _columns(table), strict=True)):
+    names = input_names or _numbered("x", n_inputs)
+    for j, (_, column) in enumerate(_frame(table).items()):
+        name = names[j]
         spec, values[:, j], found = learn_input(name, column, spelling)
         inputs.append(spec)
         surprises += found
@@ -209,7 +211,7 @@ def _match(schema: Schema, frame: pd.DataFrame) -> pd.DataFrame:
             tell([Surprise(spec.name, "is the time, and is missing", advice)])
     return matched
 
-# %% ../../nbs/data/04_schema.ipynb #3402fde3
+# %% ../../nbs/data/04_schema.ipynb #b23f0309
 def _compare(schema: Schema, values: Array, index: pd.Index | None, gaps: bool) -> list[Surprise]:
     low, high = schema.usual_ranges
     usual = np.ones(len(low), bool)
@@ -223,21 +225,30 @@ def _compare(schema: Schema, values: Array, index: pd.Index | None, gaps: bool) 
         surprises += new_gaps(schema.inputs[j], x, index) if gaps else []
     return surprises
 
+# %% ../../nbs/data/04_schema.ipynb #62306306
+def _plain_numbers(table: Any) -> bool:
+    types = set(table.dtypes.tolist()) if isinstance(table, pd.DataFrame) else {table.dtype}
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
+
 
 def _read(schema: Schema, table: Any, quiet: bool) -> tuple[Array, list[Surprise]]:
-    types = set(table.dtypes) if isinstance(table, pd.DataFrame) else {table.dtype}
-    plain_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
-    if plain_numbers and schema.takes_plain_numbers:
+    if schema.takes_plain_numbers and _plain_numbers(table):
         return table.to_numpy(float, copy=True) if isinstance(table, pd.DataFrame) else table.astype(float), []
-    values = np.full(table.shape, np.nan, order="F")
+    frame = _frame(table)
+    cells = frame.to_numpy(object).T.tolist() if len(frame) <= FEW_ROWS and not schema.spelling.missing else None
+    values = np.full(frame.shape, np.nan, order="F")
     surprises = []
-    for j, (spec, column) in enumerate(zip(schema.inputs, _columns(table), strict=True)):
+    for j, spec in enumerate(schema.inputs):
         if not spec.is_read:
             continue
-        if spec.kind == "label":
-            values[:, j], found = read_labels(spec, column, schema.spelling, quiet)
+        plain = [None] if cells is None else [plain_value(spec, cell) for cell in cells[j]]
+        found: list[Surprise] = []
+        if None not in plain:
+            values[:, j] = plain
+        elif spec.kind == "label":
+            values[:, j], found = read_labels(spec, frame.iloc[:, j], schema.spelling, quiet)
         else:
-            values[:, j], found = read_floats(spec, column, schema.spelling)
+            values[:, j], found = read_floats(spec, frame.iloc[:, j], schema.spelling)
         surprises += [surprise for surprise in found if not (spec.left_out and surprise.fatal)]
     return values, surprises
 

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_array
 
 from .surprises import Surprise, tell
 
-# %% ../../nbs/data/02_tables.ipynb #823f4b7e
+# %% ../../nbs/data/02_tables.ipynb #60abeadf
 def _library(X: Any) -> str:
     return type(X).__module__.partition(".")[0]
 
@@ -27,6 +27,8 @@ def as_series(column: Any) -> pd.Series:
         return column.to_pandas()
     if _library(column) != "polars":
         return column if isinstance(column, pd.Series) else pd.Series(column)
+    if column.dtype.is_nested() or str(column.dtype).endswith("Int128"):  # NumPy has no such types
+        return pd.Series(column.to_list(), name=column.name)
     series = pd.Series(column.to_numpy(), name=column.name)
     zone = getattr(column.dtype, "time_zone", None)
     if zone is not None:
@@ -36,6 +38,10 @@ def as_series(column: Any) -> pd.Series:
 
 def as_frame(X: Any) -> Any:
     """A table with column names as a pandas frame. Anything else is returned as it is."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if _library(X) == "polars" and hasattr(X, "collect"):
+        raise TypeError("A polars LazyFrame has no rows yet. Call its collect() first.")
     if _library(X) == "polars" and hasattr(X, "get_columns"):
         return pd.DataFrame({column.name: as_series(column) for column in X.get_columns()})
     if _library(X) == "pyarrow" and hasattr(X, "column_names"):
