@@ -101,7 +101,7 @@ def listing(names: Sequence[Hashable], most: int = 10) -> str:
     """The first few names, for a message."""
     return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
 
-# %% ../../nbs/data/02_tables.ipynb #c4fd706e
+# %% ../../nbs/data/02_tables.ipynb #c7b1c2bc
 def match_names(frame: pd.DataFrame, names: Sequence[Hashable], optional: Collection[Hashable] = ()) -> pd.DataFrame:
     """`frame` with the columns `names`, in that order. Those in `optional` may be absent, and are then empty."""
     given = column_names(frame) or ()
@@ -112,18 +112,22 @@ def match_names(frame: pd.DataFrame, names: Sequence[Hashable], optional: Collec
     absent = {str(name) for name in optional} - set(have)
     expected = [name for name in wanted if name not in absent]
     if have != expected:
-        if all(isinstance(name, str) for name in (*given, *names)):
+        all_text = all(isinstance(name, str) for name in (*frame.columns, *names))
+        reordered = sorted(have) == sorted(expected) and len(set(have)) == len(have)
+        if all_text or not (reordered or len(have) == len(wanted)):
             raise ValueError(_mismatch(have, expected))
-        if len(have) == len(wanted) and (set(have) != set(expected) or len(set(have)) < len(have)):
-            j = next(j for j in range(len(have)) if have[j] != wanted[j])
+        if not reordered:
+            j = _first_difference(have, wanted)
             advice = "The columns are taken by position. Give them the names that they had in training."
             tell([Surprise(given[j], f"stands where training had {names[j]!r}", advice)])
             return frame.set_axis(names, axis=1)
-        if sorted(have) != sorted(expected):
-            raise ValueError(_mismatch(have, expected))
-        j = next(j for j in range(len(have)) if have[j] != expected[j])
-        tell([Surprise(given[j], "is not in the same order as in training", "The columns are matched by name.")])
+        moved = given[_first_difference(have, expected)]
+        tell([Surprise(moved, "is not in the same order as in training", "The columns are matched by name.")])
     return frame.set_axis(have, axis=1).reindex(columns=wanted).set_axis(names, axis=1)
+
+
+def _first_difference(first: list[str], second: list[str]) -> int:
+    return [a == b for a, b in zip(first, second, strict=True)].index(False)
 
 
 def _mismatch(have: list[str], expected: list[str]) -> str:
