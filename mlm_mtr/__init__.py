@@ -6,6 +6,9 @@ The names in `__all__` are the public interface. The subpackages are the derivat
 from mlm_mtr import datasets, papers
 from mlm_mtr.adaptive.model import AdaptiveEMLMRegressor
 from mlm_mtr.data.dobscv import DOBSCV
+from mlm_mtr.analysis.effects import effects
+from mlm_mtr.analysis.evaluation import evaluate
+from mlm_mtr.analysis.suggestions import suggest
 from mlm_mtr.analysis.metrics import arrmse
 from mlm_mtr.analysis.metrics import relative_improvement
 from mlm_mtr.analysis.metrics import rrmse
@@ -33,9 +36,12 @@ __all__ = [
     "StackedSingleTarget",
     "arrmse",
     "datasets",
+    "effects",
+    "evaluate",
     "load",
     "papers",
     "relative_improvement",
     "rrmse",
     "save",
+    "suggest",
 ]

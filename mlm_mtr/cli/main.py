@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['COMMANDS', 'app', 'main']
 
-# %% ../../nbs/cli/01_main.ipynb #d4aecc3f
+# %% ../../nbs/cli/01_main.ipynb #26990cb3
 import io
 import signal
 import sys
@@ -22,12 +22,16 @@ from .fit import fit
 from .options import with_shared_options
 from .predict import predict
 from .reproduce import reproduce
+from .score import score
+from .suggest import suggest
 
-# %% ../../nbs/cli/01_main.ipynb #9b989a43
+# %% ../../nbs/cli/01_main.ipynb #331d52f9
 COMMANDS: list[Callable[..., None]] = [
     evaluate,
     fit,
     predict,
+    score,
+    suggest,
     demo,
     reproduce,
 ]

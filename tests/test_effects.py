@@ -1,0 +1,142 @@
+"""`effects`, on functions that we planted."""
+
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot as plt
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import Ridge
+
+from mlm_mtr import AdaptiveEMLMRegressor, EMLMRegressor, MLMClassifier, SingleTarget, effects
+from mlm_mtr.data.schema import Schema
+
+
+class Planted(RegressorMixin, BaseEstimator):
+    """Predicts a known function exactly."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def fit(self, X):
+        self.schema_ = Schema.learn(X, self.function(X))
+        self.asked_ = []
+        return self
+
+    def predict(self, X):
+        self.asked_.append(X)
+        return np.asarray(self.function(X), float)
+
+
+def correlated(correlation, n=400):
+    rng = np.random.default_rng(0)
+    covariance = correlation + (1 - correlation) * np.eye(5)
+    return pd.DataFrame(rng.multivariate_normal(np.zeros(5), covariance, n), columns=list("abcde"))
+
+
+def curve_of(found, target, name):
+    curve = found.curves[(found.curves.target == target) & (found.curves.input == name)]
+    return curve.value.infer_objects(), curve.effect
+
+
+SHAPES = {
+    "u": {"a": lambda x: np.sin(2 * x), "b": lambda x: 0.7 * x},
+    "v": {"c": np.abs, "d": lambda x: -np.tanh(2 * x)},
+}
+
+
+@pytest.mark.parametrize("correlation", [0, 0.9])
+def test_a_fitted_model_gives_back_the_planted_shapes(correlation):
+    X = correlated(correlation)
+    Y = pd.DataFrame({target: sum(h(X[name]) for name, h in shapes.items()) for target, shapes in SHAPES.items()})
+    noisy = Y + 0.1 * np.random.default_rng(1).normal(size=Y.shape)
+    found = effects(AdaptiveEMLMRegressor(random_state=0).fit(X, noisy), X)
+    np.testing.assert_allclose(found.importances.sum(), 1)
+    for target, shapes in SHAPES.items():
+        assert found.importances[target].drop(list(shapes)).sum() < 0.03
+        for name, h in shapes.items():
+            z, effect = curve_of(found, target, name)
+            assert (effect - h(z))[1:-1].std() < 0.15 * h(X[name]).std()  # the two outermost edges rest on one row
+
+
+def test_sums_are_recovered_exactly_and_only_plausible_rows_are_asked_about():
+    X = correlated(0.9)[["a", "b"]]
+    model = Planted(lambda X: (X.a**3 + 2 * X.b).rename("y")).fit(X)
+    found = effects(model, X)
+    z, effect = curve_of(found, "y", "b")
+    np.testing.assert_allclose(effect, 2 * (z - X.b.mean()))
+    asked = pd.concat(model.asked_)
+    assert (asked.a - asked.b).std() < 1.6 * (X.a - X.b).std()  # shuffled columns would give 3.2 times
+
+
+def test_inputs_that_act_only_together_are_important():
+    X = correlated(0)
+    importances = effects(Planted(lambda X: X.a * X.b).fit(X), X).importances["y0"]
+    assert importances[["a", "b"]].min() > 0.3 and importances[["c", "d", "e"]].max() == 0
+
+
+def every_kind(n=60):
+    rng = np.random.default_rng(0)
+    columns = {
+        "$x^{$": np.where(np.arange(n) % 9, rng.normal(size=n), np.nan),
+        "soil": pd.Categorical(rng.choice(["clay", "$a_{$", "sand"], n)),
+        "coats": rng.integers(1, 4, n),
+        "wet": rng.uniform(size=n) < 0.5,
+        "day": pd.date_range("2024-01-01", periods=n, freq="5D", tz="Europe/Helsinki"),
+        "wait": pd.to_timedelta(rng.integers(1, 600, n), "min"),
+        "at": pd.to_datetime(rng.integers(0, 86_400, n), unit="s").time,
+        "id": [f"s{i}" for i in range(n)],
+        "flat": 3.5,
+    }
+    return pd.DataFrame(columns)
+
+
+def test_curves_are_in_the_users_own_units_and_labels():
+    X = every_kind()
+    with pytest.warns(UserWarning, match="'id'"):
+        model = Planted(lambda X: pd.DataFrame({"$y^$": 2.0 * (X.soil == "clay") + X.coats, "same": 1.0})).fit(X)
+    with warnings.catch_warnings(action="error"):
+        found = effects(model, X.assign(note="passed over"))
+        found.plot(n_inputs=9).savefig(io.BytesIO(), dpi=20)
+    plt.close()
+    assert list(found.curves) == ["target", "input", "value", "effect"] and list(found.importances.index) == list(X)
+    np.testing.assert_allclose(found.importances.sum(), 1)
+    assert set(found.curves.input) == set(X) - {"id", "flat"}
+    for name in set(found.curves.input):
+        assert set(curve_of(found, "$y^$", name)[0]) <= set(X[name])
+    soil = dict(zip(*curve_of(found, "$y^$", "soil"), strict=True))
+    assert soil["clay"] - soil["sand"] == pytest.approx(2) and soil["$a_{$"] == pytest.approx(soil["sand"])
+
+
+def test_gaps_and_rare_labels_count_though_they_have_no_curve():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"code": rng.integers(100, size=900), "x": rng.choice([1, 2, np.nan], 900), "z": rng.normal(size=900)}
+    )
+    X["code"] = X.code.astype("category")
+    model = Planted(lambda X: pd.DataFrame({"u": X.code.astype(int) % 2 + X.z / 2, "v": X.x.isna() + X.z / 2})).fit(X)
+    importances = effects(model, X).importances
+    assert 0.35 < importances.u["code"] < 0.65 and 0.35 < importances.v["x"] < 0.65
+
+
+@pytest.mark.parametrize("model", [EMLMRegressor(), SingleTarget(Ridge())])
+def test_other_estimators_and_arrays(model):
+    X = correlated(0, 80).to_numpy()
+    with warnings.catch_warnings(action="error"):
+        found = effects(model.fit(X, X[:, [3, 1]]), X)
+    assert found.importances.idxmax().to_dict() == {"y0": "x3", "y1": "x1"}
+
+
+def test_mistakes_are_named():
+    X = correlated(0, 20)
+    for model, rows, message in [
+        (EMLMRegressor(), X, "not fitted"),
+        (Ridge().fit(X, X.a), X, "regressor of mlm_mtr"),
+        (MLMClassifier().fit(X, X.a > 0), X, "predicts classes"),
+        (EMLMRegressor().fit(X, X.a), X.drop(columns="c"), "missing:\n- c"),
+        (EMLMRegressor().fit(X, X.a), X[:1], "one row"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            effects(model, rows)
