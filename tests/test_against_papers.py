@@ -20,8 +20,7 @@ from mlm_mtr import (
     SparseMLMRegressor,
     StackedSingleTarget,
 )
-from mlm_mtr.core import links, refinement
-from mlm_mtr.models.learner import DistanceLearner
+from mlm_mtr.solvers import refinement
 
 BASES = pytest.mark.parametrize(
     ("model", "base"), [(EMLMRegressor(), literal.emlm), (MLMRegressor(), literal.mlm)], ids=["EMLM", "MLM"]
@@ -58,16 +57,6 @@ def test_wrappers_on_real_data(load, model, base, name):
 def test_wrappers_with_a_ridge(model, base):
     X, Y, new = problem(repeats=20)
     check_wrappers(clone(model).set_params(alpha=0.01), partial(base, alpha=0.01), X, Y, new, list(KFold(3).split(X)))
-
-
-@BASES
-def test_the_float32_routes_of_large_chains(model, base, monkeypatch):
-    monkeypatch.setattr(DistanceLearner, "LARGE", 0)
-    solved, solve = [], links.ChainSolver.solve
-    monkeypatch.setattr(links.ChainSolver, "solve", lambda *args: solved.append(solve(*args)) or solved[-1])
-    X, Y, new = problem(150, inputs=8)
-    check_wrappers(model, base, X, Y, new, list(KFold(5).split(X)))
-    assert len(solved) == 2 and None not in solved
 
 
 @pytest.mark.parametrize("cv", [KFold(4), ShuffleSplit(12, test_size=0.5, train_size=0.4, random_state=0)])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COPIES', 'References', 'Selection', 'Copies', 'FromInputs']
 
-# %% ../../nbs/models/11_references.ipynb #c05bd17b
+# %% ../../nbs/models/11_references.ipynb #98f679b4
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 from ..data.checks import check_choice, count_references
 from ..data.rows import Rows
 from ..runtime.arrays import Array, Index
-from ..solvers.fitting import require_dense_memory
+from ..solvers.regression import require_dense_memory
 from ..theory.selection import select
 
 # %% ../../nbs/models/11_references.ipynb #02ffe1ac
