@@ -1,4 +1,7 @@
 import os
+import signal
+import sys
+import warnings
 
 os.environ.setdefault("SCIPY_ARRAY_API", "1")  # or scikit-learn skips its array API check
 
@@ -6,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from mlm_mtr import datasets
+from mlm_mtr.cli.main import main
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -22,3 +26,20 @@ def load():
             pytest.skip(str(error))
 
     return load_or_skip
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line in this process and in an empty folder, and return its status and all that it said."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["mlm-mtr", *(line.split() if isinstance(line, str) else line)])
+        with warnings.catch_warnings(action="always"), pytest.raises(SystemExit) as stop:
+            main()
+        status = stop.value.code
+        said = "".join(capsys.readouterr())
+        return (1, status) if isinstance(status, str) else (status, said)
+
+    return run

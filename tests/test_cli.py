@@ -1,17 +1,17 @@
-import signal
+import io
 import subprocess
 import sys
 import time
-import warnings
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import load_workbook
+from test_model_files import VERSION_1, table
 
 import mlm_mtr
-from mlm_mtr.cli.main import main
 
 COMMAND = [sys.executable, "-c", "from mlm_mtr.cli.main import main; main()"]
 
@@ -24,21 +24,9 @@ def samples(n):
     return frame.assign(site=np.arange(n) % 6, y=frame.a + (frame.soil == "clay"), luck=rng.normal(size=n))
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a command line in a folder that holds data.csv, and return its status and all that it said."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    samples(60).to_csv("data.csv", index=False)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["mlm-mtr", *line.split()])
-        with warnings.catch_warnings(action="always"), pytest.raises(SystemExit) as stop:
-            main()
-        status = stop.value.code
-        return (1, status) if isinstance(status, str) else (status, "".join(capsys.readouterr()))
-
-    return run
+@pytest.fixture(autouse=True)
+def data(tmp_path):
+    samples(60).to_csv(tmp_path / "data.csv", index=False)
 
 
 @pytest.fixture
@@ -64,6 +52,7 @@ def test_the_papers_methods(run, name):
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+@pytest.mark.filterwarnings("ignore:Column")
 def test_predict_matches_columns_by_name(run, fitted, ending):
     new = pd.DataFrame(
         {"soil": ["peat", "clay", None], "extra": "<0.5", "=id": ["007", "=1+1", None], "a": [0.5, 40, None]}
@@ -87,7 +76,7 @@ def test_predict_matches_columns_by_name(run, fitted, ending):
     [
         ("evaluate data.csv --targets lukc", "Did you mean 'luck'"),
         ("evaluate nothing.csv --targets y", "no file nothing.csv"),
-        ("evaluate data.csv --targets soil", "'soil' has .* can't be read as a number"),
+        ("evaluate data.csv --targets soil", "'soil' .* can't be read as a number"),
         ("evaluate data.csv --targets y --time soil", "--time needs dates or numbers"),
         ("evaluate data.csv --targets y --model trees", "Choose from: adaptive"),
         ("fit data.csv --targets y --drop y -o new", "none of them in another option"),
@@ -99,6 +88,21 @@ def test_predict_matches_columns_by_name(run, fitted, ending):
         ("predict m data.csv -o out.csv --interval 90", "between 0 and 1"),
         ("predict m data.csv -o out.csv --keep a,a", "two columns named 'a'"),
         ("predict m data.csv -o out.doc", "End it with .csv"),
+        ("predict m data.csv -o out.csv --quantiles 0.5,1", "--quantiles 1 is not allowed"),
+        ("predict m data.csv -o out.csv --quantiles half", "shares between 0 and 1"),
+        ("predict m data.csv -o out.csv --quantiles 0.5", "give no quantiles"),
+        ("predict m data.csv -o out.csv --known", "Leave out --known"),
+        ("predict m data.csv -o out.csv --limits y=5", "NAME=LOW:HIGH"),
+        ("predict m data.csv -o out.csv --limits y=5:1", "lower end first"),
+        ("fit data.csv --targets y -o new --bounds luck=0:", "'luck', which is not a target"),
+        ("fit data.csv --targets y -o new --weights luck", r"'luck' has .*row.* can't be negative"),
+        ("fit data.csv --targets y -o new --drop soil --model mlm --weights a", "takes no weights"),
+        ("fit data.csv --targets y -o new --drop soil --model mlm --bounds y=0:", "keep no bounds"),
+        ("fit data.csv --targets y -o new --labels siol", "Did you mean 'soil'"),
+        ("fit data.csv --targets y -o new --separator ;;", "one character"),
+        ("fit data.csv --targets y -o new --header top", "such as 3"),
+        ("fit data.csv --targets y -o new --header 99", "no data"),
+        ("demo -o picture", "End it with .png"),
         ("demo --dataset iris", "Choose from: jura"),
         ("reproduce smith --out results", "Choose from: hamalainen2020"),
     ],
@@ -134,3 +138,102 @@ def test_an_interruption_spares_the_old_output(fitted, tmp_path):
         process.terminate()
         assert b"Traceback" not in process.communicate()[1] and process.returncode != 0
     assert (tmp_path / "out.csv").read_text() == "old" and not list(tmp_path.glob(".draft*"))
+
+
+def test_a_pipe_that_cannot_encode_a_name_loses_no_work(run, monkeypatch):
+    samples(30).rename(columns={"y": "Δy"}).to_csv("data.csv", index=False)
+    pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", pipe)
+    assert run("evaluate data.csv --targets Δy --drop soil,id --model emlm")[0] == 0
+    assert rb"\u0394y" in pipe.buffer.getvalue()
+
+
+def line_model(path="m"):
+    """Save a model that predicts y = 10 a."""
+    model = mlm_mtr.EMLMRegressor().fit(pd.DataFrame({"a": [0, 100]}), pd.Series([0, 1000], name="y"))
+    mlm_mtr.save(model, path)
+
+
+def test_predict_writes_each_row_and_counts_the_empty_ones(run):
+    line_model()
+    names = [f"n{i}" for i in range(100)]
+    names[4], names[14] = "'t Hooft", "Jones'"
+    lines = [f"{name},{i}" for i, name in enumerate(names)]
+    Path("new.csv").write_text("\n".join(["name,a", *lines[:50], "", ",", *lines[50:]]))
+    assert run("predict m new.csv -o out.csv --keep name") == (
+        0,
+        "Wrote out.csv: 100 row(s). Skipped 2 empty row(s).\n",
+    )
+    out = pd.read_csv("out.csv")
+    assert out.name.tolist() == names
+    np.testing.assert_allclose(out.y, 10 * np.arange(100), atol=1e-6)
+
+
+def test_a_kept_target_stands_beside_its_prediction(run):
+    line_model()
+    Path("new.csv").write_text('y,a,id\n"9,5",1,007\n,2,008\n')
+    assert run("predict m new.csv -o out.xlsx --keep y,id --decimal ,")[0] == 0
+    rows = list(load_workbook("out.xlsx").active.values)
+    assert rows == [("id", "y_true", "y"), ("007", 9.5, pytest.approx(10)), ("008", None, pytest.approx(20))]
+
+
+def test_the_options_that_describe_columns_are_stored(run):
+    rows = [f"{i % 9 + 1:02}/03/2024;{i},5;{i % 3};{i}" for i in range(30)]
+    Path("fit.csv").write_text("\n".join(["day;a;line;y", *rows, "01/04/2024;pending;1;3"]))
+    assert run("fit fit.csv --targets y -o m --decimal , --dates dmy --labels line --missing pending")[0] == 0
+    model = mlm_mtr.load("m")
+    assert [spec.kind for spec in model.schema_.inputs] == ["date", "number", "label"]
+    frame = pd.DataFrame({"day": pd.to_datetime(["2024-03-02", "2024-03-13"]), "a": [2.5, None], "line": ["1", "2"]})
+    same_program = "day;a;line\n02/03/2024;2,5;1\n13/03/2024;pending;2\n"
+    another_program = "day,a,line\n03/02/2024,2.5,1\n03/13/2024,,2\n"
+    for text in (same_program, another_program):
+        Path("new.csv").write_text(text)
+        assert run("predict m new.csv -o out.csv")[0] == 0
+        np.testing.assert_allclose(pd.read_csv("out.csv").y, model.predict(frame)[:, 0])
+
+
+@pytest.mark.parametrize("path", sorted(VERSION_1.glob("*.mlm")), ids=lambda path: path.stem)
+def test_every_version_1_model_predicts_a_file(run, path):
+    X, _ = table(path.stem, shift=0.25)
+    X.to_csv("new.csv", index=False)
+    assert run(["predict", str(path), "new.csv", "-o", "out.csv"])[0] == 0
+    np.testing.assert_allclose(pd.read_csv("out.csv"), mlm_mtr.load(path).predict(X))
+
+
+def test_a_classifier_predicts_labels(run):
+    soil = pd.Series(["clay", "=sand"], name="soil")
+    mlm_mtr.save(mlm_mtr.MLMClassifier().fit(pd.DataFrame({"a": [0, 1]}), soil), "m")
+    Path("new.csv").write_text("a,soil\n0.1,loam\n0.9,sand\n")
+    assert run("predict m new.csv -o out.csv --keep soil")[0] == 0
+    assert Path("out.csv").read_text().split() == ["soil_true,soil", "loam,clay", "sand,'=sand"]
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "options"),
+    [
+        (None, "x1,other,x0\n2,5,1\n", ""),
+        (None, "id,p,q\n7,1,2\n", "--keep id"),
+        (None, "1,2\n", "--header none"),
+        ([400, 500], "500,400\n2,1\n", ""),
+        ([" p", "q "], "q,p\n2,1\n", ""),
+    ],
+)
+def test_models_with_unusual_names_or_none(run, names, text, options):
+    X = np.array([[0, 0], [1, 2], [2, 1]])
+    mlm_mtr.save(mlm_mtr.EMLMRegressor().fit(pd.DataFrame(X, columns=names) if names else X, [0, 12, 21]), "m")
+    Path("new.csv").write_text(text)
+    status, said = run(f"predict m new.csv -o out.csv {options}")
+    assert status == 0 and ("taken in order" in said) == bool(options)
+    assert pd.read_csv("out.csv").y0[0] == pytest.approx(12)
+    Path("new.csv").write_text("r,s,t\n1,2,3\n")
+    assert ("no column" if names else "without column names, on 2 inputs") in run("predict m new.csv -o out.csv")[1]
+
+
+def test_the_papers_methods_take_a_date_as_the_time_and_weights(run):
+    frame = samples(30).assign(day=pd.date_range("2024-01-01", periods=30), wet=["yes", "no"] * 15)
+    frame.to_csv("data.csv", index=False)
+    assert run("fit data.csv --targets y,luck -o m --model sst-emlm --drop id,soil --time day --weights site")[0] == 0
+    X = frame[["a"]].assign(wet=[1, 0] * 15)
+    expected = mlm_mtr.StackedSingleTarget(mlm_mtr.EMLMRegressor(), random_state=0)
+    expected.fit(X, frame[["y", "luck"]], time=frame.day, sample_weight=frame.site)
+    np.testing.assert_allclose(mlm_mtr.load("m").predict(X + 0.01), expected.predict(X + 0.01), rtol=1e-6)
