@@ -47,6 +47,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'mlm_mtr/adaptive/ensemble.py'),
                                            'mlm_mtr.adaptive.ensemble.Ensemble.place': ( 'adaptive/ensemble.html#ensemble.place',
                                                                                          'mlm_mtr/adaptive/ensemble.py'),
+                                           'mlm_mtr.adaptive.ensemble.Ensemble.place_points': ( 'adaptive/ensemble.html#ensemble.place_points',
+                                                                                                'mlm_mtr/adaptive/ensemble.py'),
                                            'mlm_mtr.adaptive.ensemble.Ensemble.predict': ( 'adaptive/ensemble.html#ensemble.predict',
                                                                                            'mlm_mtr/adaptive/ensemble.py'),
                                            'mlm_mtr.adaptive.ensemble.Ensemble.predict_with_clues': ( 'adaptive/ensemble.html#ensemble.predict_with_clues',

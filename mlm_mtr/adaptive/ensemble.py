@@ -27,7 +27,7 @@ def blend(means: Array, errors: Array, shares: Array) -> tuple[Array, Array]:
     local_error = (telling * errors).sum(axis=0) / np.maximum(telling.sum(axis=0), 1e-300)
     return first + mean, np.stack([disagreement, local_error], axis=-1)
 
-# %% ../../nbs/adaptive/17_ensemble.ipynb #669fa562
+# %% ../../nbs/adaptive/17_ensemble.ipynb #4c327f8e
 @dataclass(frozen=True)
 class Contribution:
     """A series, and what its estimate after each stage counts for in some targets."""
@@ -80,7 +80,10 @@ class Ensemble:
 
     def place(self, values: Array) -> Array:
         """Rows as points whose Manhattan distance is about the learnt one."""
-        X = self.coordinates(values)["standard"]
+        return self.place_points(self.coordinates(values)["standard"])
+
+    def place_points(self, X: Array) -> Array:
+        """The same, from points in the standard view."""
         is_level = self.coordinates.is_level
         scrambled = X[:, is_level, None].astype(np.int64) * 37  # odd, so the first 64 levels stay distinct
         bits = (scrambled >> np.arange(LABEL_BITS) & 1) * self.closeness[is_level, None] * 2 / LABEL_BITS

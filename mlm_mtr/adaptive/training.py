@@ -74,13 +74,14 @@ def run_job(job: Job, sample: Sample, metrics: list[Metric] | None, seed: Sequen
     n_members = len(job.plan.members) if metrics is None else len(metrics)
     return fit_series(job.plan.members[:n_members], sample, metrics, np.random.default_rng(seed))
 
-# %% ../../nbs/adaptive/18_training.ipynb #324c2671
+# %% ../../nbs/adaptive/18_training.ipynb #aa0b44ac
 @dataclass(frozen=True)
 class Trial:
     """What the folds showed. A candidate is a plan's estimate after one of its stages."""
 
     rows: Index  # those that were held out
     fold: Index
+    points: Array  # theirs, in the standard view
     candidates: list[tuple[Plan, int]]
     offered: Array  # candidates × targets: 1 where there is one
     means: Array  # candidates × rows × targets, NaN where there is none
@@ -111,7 +112,8 @@ def validate(
     rows = np.concatenate([np.arange(0), *(test for _, test in splits)])
     fold = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
     shape = len(candidates), len(rows), examples.Y.shape[1]
-    trial = Trial(rows, fold, candidates, np.zeros(shape[::2]), np.full(shape, np.nan), np.zeros(shape), [])
+    points = np.vstack([coordinates(examples.values[:0])["standard"], *(test["standard"] for test in tests)])
+    trial = Trial(rows, fold, points, candidates, np.zeros(shape[::2]), np.full(shape, np.nan), np.zeros(shape), [])
     learnt: list[list[list[Metric]]] = [[] for _ in jobs]
     for (j, f), (estimates, metrics) in zip(tasks, results, strict=True):
         learnt[j].append(metrics)
@@ -123,7 +125,7 @@ def validate(
         trial.metrics.append([mean_metric(metrics) for metrics in zip(*by_fold, strict=True)] or None)
     return trial
 
-# %% ../../nbs/adaptive/18_training.ipynb #a7bea35c
+# %% ../../nbs/adaptive/18_training.ipynb #eca56f57
 def weigh(trial: Trial, examples: Examples, among: Any, in_time: bool) -> tuple[Array, Array]:
     """The shares and the factors of the candidates, judged on some of the held-out rows."""
     rows = trial.rows[among]
@@ -140,11 +142,12 @@ class HeldOut(NamedTuple):
     rows: Index
     predicted: Array  # NaN where a fold had no rows to learn a target from
     clues: Array
+    placed: Array  # by the coordinates of their folds, whose level means had not seen them either
     splits: list[Split]
     fold: Index
 
 
-def hold_out(trial: Trial, examples: Examples, splits: list[Split]) -> HeldOut:
+def hold_out(trial: Trial, examples: Examples, splits: list[Split], ensemble: Ensemble) -> HeldOut:
     """Blend each part of the held-out rows with shares from the other parts."""
     predicted = np.empty(trial.means.shape[1:])
     clues = np.empty((*predicted.shape, 2))
@@ -154,9 +157,10 @@ def hold_out(trial: Trial, examples: Examples, splits: list[Split]) -> HeldOut:
         shares, factors = weigh(trial, examples, ~own, examples.time is not None)
         predicted[own], clues[own] = blend(factors[:, None] * trial.means[:, own], trial.errors[:, own], shares)
     once = np.sort(np.unique(trial.rows, return_index=True)[1])
-    return HeldOut(trial.rows[once], predicted[once], clues[once], splits, trial.fold[once])
+    placed = ensemble.place_points(trial.points[once])
+    return HeldOut(trial.rows[once], predicted[once], clues[once], placed, splits, trial.fold[once])
 
-# %% ../../nbs/adaptive/18_training.ipynb #fae02a9e
+# %% ../../nbs/adaptive/18_training.ipynb #ef15b8fc
 LEAST_CLOSENESS = 0.1  # of the mean weight: no input is ignored in judging how new a row is
 
 
@@ -222,4 +226,5 @@ def train(
     shares, factors = weigh(trial, examples, slice(None), examples.time is not None)
     contributions = refit(jobs, trial, shares, factors, sample, seed)
     weights = closeness(jobs, trial, shape.n_coordinates)
-    return Ensemble(coordinates, contributions, n_targets, M, weights, examples.time), hold_out(trial, examples, splits)
+    ensemble = Ensemble(coordinates, contributions, n_targets, M, weights, examples.time)
+    return ensemble, hold_out(trial, examples, splits, ensemble)
