@@ -49,7 +49,7 @@ PANDAS_TYPES = {
     "label": ["string", "string[pyarrow]", "category"],
     "day": ["datetime64[s]", "period[D]"],
     "moment": ["datetime64[ms]", "datetime64[ns]", "period[h]"],
-    "zoned": ["datetime64[s, Europe/Oslo]", "datetime64[ns, dateutil/Europe/Oslo]"],
+    "zoned": ["datetime64[s, Europe/Oslo]", "datetime64[ns, Europe/Oslo]"],
     "length": ["timedelta64[s]", "timedelta64[ns]"],
 }
 ARROW_TYPES = {
