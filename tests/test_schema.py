@@ -266,3 +266,21 @@ def test_quiet_hides_warnings_but_not_errors():
     assert caught == []
     with pytest.raises(ValueError, match="infinity"):
         schema.values([[np.inf]], quiet=True)
+
+
+def test_targets_in_text_are_read_as_in_a_file():
+    y = pd.DataFrame({"mass": ["1.5", "", "3"], "ill": ["yes", "no", None]})
+    np.testing.assert_array_equal(read_training(np.eye(3), y).Y, [[1.5, 1], [np.nan, 0], [3, np.nan]])
+    with pytest.raises(ValueError, match=r"(?s)'mass' should hold numbers.*'<1' in row 2.*'ill'.*'maybe' in row 0"):
+        read_training(np.eye(3), y.assign(mass=[1, 2, "<1"], ill="maybe"))
+
+
+def test_a_time_with_one_value_is_ignored():
+    with pytest.warns(TableWarning, match="'when' is the time, and has one value"):
+        schema, _, _, times = read_training(pd.DataFrame({"when": 2024, "a": Y}), Y, time="when")
+    assert (schema.time, times) == (None, None)
+
+
+def test_a_model_that_uses_no_column_needs_none():
+    schema = Schema.learn(pd.DataFrame({"same": [1, 1]}), [1, 2])
+    assert schema.values(pd.DataFrame(index=range(3))).shape == (3, 1)

@@ -6,7 +6,7 @@
 __all__ = ['UNKNOWN', 'MOST_COMPARED', 'FAR', 'ROUNDING', 'OVERFLOW', 'nearest_level', 'read_labels', 'read_floats',
            'usual_range', 'far_values', 'new_gaps']
 
-# %% ../../nbs/data/04_new_rows.ipynb #427f4a4c
+# %% ../../nbs/data/04_new_rows.ipynb #d700c148
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -16,10 +16,11 @@ import pandas as pd
 from .dtypes import PLURALS, as_floats, kind_of_type, plain_type, zone_of
 from .inputs import LARGEST, Input, distinct_labels, partly_zoned, read_text, too_large
 from .spelling import Spelling
-from .surprises import Surprise, examples
+from .surprises import EXAMPLES, Surprise, examples
+from .tables import listing
 from ..runtime.arrays import Array
 
-# %% ../../nbs/data/04_new_rows.ipynb #7ae588f0
+# %% ../../nbs/data/04_new_rows.ipynb #0c712631
 UNKNOWN = -1.0
 MOST_COMPARED = 5000  # levels; comparing spellings takes about 10 µs for each
 
@@ -52,8 +53,7 @@ def read_labels(spec: Input, column: pd.Series, spelling: Spelling, quiet: bool)
         return repr(label) if nearest is None else f"{label!r} (nearest known: {nearest!r})"
 
     first_of_each = rows[~pd.Index(positions[rows]).duplicated()]
-    known = ", ".join(map(repr, spec.levels[:5])) + ", ..." * (len(spec.levels) > 5)
-    advice = f"Check the spelling: training had {known}."
+    advice = f"Check the spelling against the known labels ({listing(spec.levels, EXAMPLES)})."
     cells = examples(column.index, first_of_each, show)
     cause = f"has labels that were {'rare or absent' if version_1 else 'absent'} in training"
     return x, [Surprise(spec.name, cause, advice, len(rows), cells)]

@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['Schema', 'Training', 'read_times', 'read_training', 'Input', 'Target']
 
-# %% ../../nbs/data/04_schema.ipynb #a7e11d91
-import warnings
+# %% ../../nbs/data/04_schema.ipynb #5612533e
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from .inputs import Input, counts_rows, learn_input
 from .new_rows import far_values, new_gaps, read_floats, read_labels, usual_range
 from .one_row import FEW_ROWS, plain_value
 from .spelling import Spelling
-from .surprises import Surprise, collecting, examples, tell
+from .surprises import Surprise, collecting, examples, tell, warn
 from .tables import as_frame, as_series, as_table, column_names, match_names, position
 from .targets import Target, learn_targets, names_of_targets, target_values
 from ..runtime.arrays import Array, blocks
@@ -90,7 +89,7 @@ class Schema:
         """The least and the greatest value of each input that is not far, as two rows."""
         return np.array([usual_range(spec) for spec in self.inputs]).T.copy()
 
-# %% ../../nbs/data/04_schema.ipynb #b5047bfc
+# %% ../../nbs/data/04_schema.ipynb #724ef0d3
 class Training(NamedTuple):
     """A training table as arrays."""
 
@@ -132,39 +131,45 @@ def read_times(time: Any, table: Any) -> tuple[int | None, Array | None]:
     if spec.kind == "label":
         raise ValueError(f"Column {name!r} holds labels such as {column.iloc[0]!r}. The time needs dates or numbers.")
     if spec.left_out == "constant":
-        raise ValueError(f"Column {name!r} has one value, so no row is earlier than another. Leave out the time.")
+        tell([Surprise(name, "is the time, and has one value", "No row is earlier than another, so it is ignored.")])
+        return None, None
     gaps = np.flatnonzero(np.isnan(times))
     if len(gaps):
         cells = examples(column.index, gaps)
         tell([Surprise(name, "is the time, and has gaps", "Fill or drop those rows.", len(gaps), cells, fatal=True)])
     return j, times
 
-# %% ../../nbs/data/04_schema.ipynb #516a2df6
-@collecting()
-def read_training(X: Any, y: Any, *, bounds: Any = None, time: Any = None) -> Training:
-    """Learn the schema of a table, and turn the table into arrays."""
-    table = as_table(X)
-    n_rows, n_inputs = table.shape
-    Y, y_ndim = target_values(y, n_rows)
-    input_names = column_names(table)
-    target_names = names_of_targets(y)
-    targets = learn_targets(target_names or _numbered("y", Y.shape[1]), Y, bounds)
-    time_position, times = read_times(time, table)
-    spelling = _spelling(table)
+# %% ../../nbs/data/04_schema.ipynb #bb1de07d
+def _learn_inputs(table: Any, time_position: int | None) -> tuple[tuple[Input, ...], Array]:
+    names = column_names(table) or _numbered("x", table.shape[1])
+    frame = _frame(table)
+    spelling = _spelling(frame)
+    date_orders = frame.attrs.get("date_orders", {})  # which the text of a file showed
     inputs = []
     surprises: list[Surprise] = []
-    values = np.empty((n_rows, n_inputs), order="F")
-    names = input_names or _numbered("x", n_inputs)
-    for j, (_, column) in enumerate(_frame(table).items()):
-        name = names[j]
-        spec, values[:, j], found = learn_input(name, column, spelling)
-        inputs.append(spec)
+    values = np.empty(frame.shape, order="F")
+    for j, name in enumerate(names):
+        spec, values[:, j], found = learn_input(name, frame.iloc[:, j], spelling)
+        inputs.append(replace(spec, date_order=date_orders[name]) if name in date_orders else spec)
         surprises += found
         if j != time_position and counts_rows(spec, values[:, j]):
             advice = "Leave it out if it is one, or pass it as the time if it is that."
             surprises.append(Surprise(name, "looks like an id: it holds consecutive, distinct whole numbers", advice))
     tell(surprises)
-    schema = Schema(tuple(inputs), targets, y_ndim, time_position, spelling, bool(input_names), bool(target_names))
+    return tuple(inputs), values
+
+
+def read_training(X: Any, y: Any, *, bounds: Any = None, time: Any = None) -> Training:
+    """Learn the schema of a table, and turn the table into arrays."""
+    table = as_table(X)
+    Y, y_ndim = target_values(y, len(table))
+    target_names = names_of_targets(y)
+    targets = learn_targets(target_names or _numbered("y", Y.shape[1]), Y, bounds)
+    with collecting():
+        time_position, times = read_times(time, table)
+        inputs, values = _learn_inputs(table, time_position)
+    named_inputs = isinstance(table, pd.DataFrame)
+    schema = Schema(inputs, targets, y_ndim, time_position, _spelling(table), named_inputs, bool(target_names))
     return Training(schema, values, Y, times)
 
 # %% ../../nbs/data/04_schema.ipynb #98b0a92a
@@ -183,15 +188,15 @@ def _outline(X: Any, y: Any, ranges: Array | None) -> Schema:
 def _shape(A: Any) -> Sequence[int]:
     return A.shape if hasattr(A, "shape") else np.asarray(A, object).shape
 
-# %% ../../nbs/data/04_schema.ipynb #2aa69225
+# %% ../../nbs/data/04_schema.ipynb #9a5ceda9
 def _check_columns(schema: Schema, table: Any) -> Any:
     if isinstance(table, pd.DataFrame) and schema.named_inputs:
         return _match(schema, table)
     names = column_names(table)
     if names is None and schema.has_text_names:
-        warnings.warn("X does not have valid feature names, but the model was fitted with feature names.", stacklevel=4)
+        warn("X does not have valid feature names, but the model was fitted with feature names.")
     elif names and all(isinstance(name, str) for name in names) and list(names) != schema.input_names:
-        warnings.warn("X has feature names, but the model was fitted without feature names.", stacklevel=4)
+        warn("X has feature names, but the model was fitted without feature names.")
     if table.shape[1] != len(schema.inputs):
         raise ValueError(
             f"X has {table.shape[1]} features, but predict is expecting {len(schema.inputs)} features as input. "
@@ -225,7 +230,7 @@ def _compare(schema: Schema, values: Array, index: pd.Index | None, gaps: bool) 
         surprises += new_gaps(schema.inputs[j], x, index) if gaps else []
     return surprises
 
-# %% ../../nbs/data/04_schema.ipynb #62306306
+# %% ../../nbs/data/04_schema.ipynb #4e2701e7
 def _plain_numbers(table: Any) -> bool:
     types = set(table.dtypes.tolist()) if isinstance(table, pd.DataFrame) else {table.dtype}
     return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
@@ -254,7 +259,8 @@ def _read(schema: Schema, table: Any, quiet: bool) -> tuple[Array, list[Surprise
 
 
 def _values(schema: Schema, X: Any, quiet: bool) -> Array:
-    table = _check_columns(schema, as_table(X))
+    no_columns = isinstance(X, pd.DataFrame) and len(X) and X.columns.empty  # enough, if all inputs may be absent
+    table = _check_columns(schema, X if no_columns else as_table(X))
     values, surprises = _read(schema, table, quiet)
     tell(surprises + _compare(schema, values, getattr(table, "index", None), gaps=True))
     for j, spec in enumerate(schema.inputs):
