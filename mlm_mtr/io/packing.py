@@ -52,11 +52,11 @@ def part(name: str, cls: type[Any], /, **keys: str) -> Part:
     """A row of a table of parts, with `key="field"` for each field."""
     return Part(name, cls, keys)
 
-# %% ../../nbs/io/10_packing.ipynb #5e38d6f8
+# %% ../../nbs/io/10_packing.ipynb #1e92fd1e
 SPLITTERS = {"DOBSCV": DOBSCV} | {
     name: getattr(model_selection, name)
     for name in ("KFold", "GroupKFold", "TimeSeriesSplit", "ShuffleSplit", "GroupShuffleSplit", "RepeatedKFold",
-                 "LeaveOneOut", "LeaveOneGroupOut", "LeavePGroupsOut", "PredefinedSplit")
+                 "LeaveOneOut", "LeavePOut", "LeaveOneGroupOut", "LeavePGroupsOut", "PredefinedSplit")
 }  # fmt: skip
 
 
