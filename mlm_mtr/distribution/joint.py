@@ -105,7 +105,7 @@ def patterns(present: Array) -> list[tuple[Array, Index]]:
     rows = np.split(np.argsort(number.ravel(), kind="stable"), np.cumsum(counts)[:-1])
     return list(zip(distinct, rows, strict=True))
 
-# %% ../../nbs/distribution/10_joint.ipynb #94cc03ea
+# %% ../../nbs/distribution/10_joint.ipynb #55aaedb1
 @dataclass(frozen=True)
 class Forecast:
     """The distribution of all targets, in each of some rows."""
@@ -135,9 +135,10 @@ class Forecast:
             tail = min(tail, self.copula.joint_tail(coverage))
         return self.quantiles(np.array([tail, 1 - tail]))
 
-    def std(self) -> Array:
-        """Rows × targets."""
-        return np.column_stack([marginal.std() for marginal in self.marginals])
+    def predictions_and_std(self) -> Array:
+        """Rows × targets × the prediction and the standard deviation."""
+        std = np.column_stack([marginal.std() for marginal in self.marginals])
+        return np.stack([self.predictions(), std], axis=2)
 
     def sample(self, n_samples: int, rng: np.random.RandomState) -> Array:
         """Rows × targets × samples."""

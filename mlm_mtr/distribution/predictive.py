@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WORKING_ENTRIES', 'new_situations', 'corrected_situation', 'Conditional', 'learn_conditional', 'Predictive']
 
-# %% ../../nbs/distribution/15_predictive.ipynb #0a778f99
+# %% ../../nbs/distribution/15_predictive.ipynb #1111a5b7
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -18,7 +18,7 @@ from .known import Correction, learn_correction
 from .marginal import Certain, Marginal, MarginalModel, Situation, learn_marginal
 from .record import PointModel
 from .uncertainty import Uncertainty, bounds_of
-from ..runtime.arrays import Array, blocks, in_blocks
+from ..runtime.arrays import Array, Index, blocks, in_blocks
 
 # %% ../../nbs/distribution/15_predictive.ipynb #1a5207e2
 def new_situations(
@@ -68,7 +68,7 @@ def learn_conditional(uncertainty: Uncertainty, correction: Correction) -> Condi
         )
     return Conditional(marginals, learn_copula(levels, residuals.weights))
 
-# %% ../../nbs/distribution/15_predictive.ipynb #afb508f3
+# %% ../../nbs/distribution/15_predictive.ipynb #e6db46b1
 WORKING_ENTRIES = 200  # for each row and target: the near rows, the features and a grid of levels
 
 
@@ -79,6 +79,11 @@ class Predictive:
     schema: Schema
     model: PointModel
     uncertainty: Uncertainty
+
+    @property
+    def counts(self) -> Index:
+        """The number of held-out rows of each target."""
+        return (~np.isnan(self.uncertainty.residuals.Y)).sum(axis=0)
 
     def _forecast(self, values: Array, known: Array, change: tuple[Correction, Conditional] | None) -> Forecast:
         situations, coordinates = new_situations(self.model, self.schema, self.uncertainty, values)
