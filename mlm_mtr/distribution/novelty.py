@@ -6,17 +6,17 @@
 __all__ = ['NEAR_COUNTS', 'FARTHEST', 'PRIOR_WEIGHT', 'EDGE', 'NEAREST_FEW', 'LEAST_CLUE', 'Near', 'nearest', 'near_sizes',
            'distance_to_data', 'Landmarks']
 
-# %% ../../nbs/distribution/05_novelty.ipynb #3ab7f1ff
+# %% ../../nbs/distribution/05_novelty.ipynb #922b8080
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
+from ..linalg.pairs import pair_sums
 from ..runtime.arrays import Array, Index, blocks
 
-# %% ../../nbs/distribution/05_novelty.ipynb #43b9c931
+# %% ../../nbs/distribution/05_novelty.ipynb #3f984a4c
 NEAR_COUNTS = (8, 48)  # a sharp but noisy view, and a steady one
-FARTHEST = 1e30  # stands for a hidden landmark, and for any distance that overflows
+FARTHEST = 2.0**100  # the distance of a hidden landmark; sums of it still fit in single precision
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,11 @@ def nearest(coordinates: Array, landmarks: Array, hidden: Array | None = None) -
     count = min(max(NEAR_COUNTS), len(landmarks))
     positions = np.empty((len(coordinates), count), np.intp)
     distances = np.empty(positions.shape)
-    for rows in blocks(len(coordinates), len(landmarks), entries=2**18):
-        D = cdist(coordinates[rows], landmarks, "cityblock")
+    coordinates = np.clip(coordinates, -FARTHEST, FARTHEST).astype(np.float32)
+    landmarks = np.asfortranarray(landmarks, np.float32)  # the order in which `pair_sums` reads them
+    no_caps = np.full(landmarks.shape[1], FARTHEST)
+    for rows in blocks(len(coordinates), len(landmarks), entries=2**17):
+        D = pair_sums(coordinates[None, rows], landmarks[None], no_caps, 1)[0]
         if hidden is not None:
             D[hidden[rows]] = FARTHEST
         positions[rows] = np.argpartition(D, count - 1, axis=1)[:, :count]
@@ -56,7 +59,7 @@ def near_sizes(near: Near, sizes: Array, k: int) -> Array:
     weight = np.einsum("rk,rkt->rt", taper, ~np.isnan(found))
     return (total + PRIOR_WEIGHT) / (weight + PRIOR_WEIGHT)
 
-# %% ../../nbs/distribution/05_novelty.ipynb #29394eda
+# %% ../../nbs/distribution/05_novelty.ipynb #e17ddcd1
 EDGE = 0.99
 NEAREST_FEW = 3  # a row's distance to the data is the mean over so many landmarks, which is steadier than one
 LEAST_CLUE = 0.02  # of a clue's usual size; keeps its logarithm finite
@@ -85,9 +88,8 @@ class Landmarks:
         others = np.random.default_rng(0).permutation(coordinates)
         typical = float(np.abs(coordinates - others).sum(axis=1).mean()) or 1.0
         distances = np.sort(distance_to_data(held_out))
-        return cls(
-            coordinates, sizes / np.where(mean_sizes > 0, mean_sizes, 1), distances[distances < FARTHEST], typical
-        )
+        sizes /= np.where(mean_sizes > 0, mean_sizes, 1)
+        return cls(np.asfortranarray(coordinates), sizes, distances[distances < FARTHEST], typical)
 
     def search(self, coordinates: Array) -> Near:
         """The nearest landmarks of new rows."""

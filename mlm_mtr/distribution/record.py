@@ -27,7 +27,7 @@ class PointModel(Protocol):
     def place(self, values: Array) -> Array:
         """Rows × coordinates."""
 
-# %% ../../nbs/distribution/13_record.ipynb #913438b4
+# %% ../../nbs/distribution/13_record.ipynb #6c2354e6
 FOLDS = 5
 FOLDS_OF_FEW_ROWS = 10  # under FEW_ROWS, a regression would miss a fifth of them
 FEW_ROWS = 150
@@ -40,7 +40,7 @@ class Record:
     values: Array
     Y: Array
     weights: Array
-    units: Index
+    groups: Index  # without any, each row is its own
     times: Array | None  # only if new rows will have one too
     splits: list[Split]
     strict: bool
@@ -54,12 +54,12 @@ class Record:
         n_folds = FOLDS if len(self.rows) > FEW_ROWS else FOLDS_OF_FEW_ROWS
         if self.strict and len(np.unique(self.split_of)) > 1:
             return self.split_of % n_folds
-        return np.unique(self.units[self.rows], return_inverse=True)[1] % n_folds
+        return np.unique(self.groups[self.rows], return_inverse=True)[1] % n_folds
 
     def hidden(self, others: Index) -> Array:
         """Held-out rows × `others`: whether the first may not look at the second."""
         if not self.strict:
-            return self.units[self.rows, None] == self.units[others]
+            return self.groups[self.rows, None] == self.groups[others]
         untrained = np.array([~np.isin(others, train) for train, _ in self.splits])
         return untrained[self.split_of]
 
