@@ -53,14 +53,14 @@ def wild_values(y: Array) -> Index:
     rest = np.delete(y, found)
     return found[np.abs(off[found]) > LEAST_JUMP / 2 * (np.nanmax(rest) - np.nanmin(rest))]
 
-# %% ../../nbs/distribution/12_outliers.ipynb #ba67725d
+# %% ../../nbs/distribution/12_outliers.ipynb #0623ba75
 HARMFUL = 3.0  # standard deviations of the target
 SHARED = 0.2  # of the rows
 
 
 def wild_residuals(y: Array, predicted: Array) -> Index:
     """The positions of the held-out values that are beyond a break in the residuals. y may have gaps."""
-    rows = np.flatnonzero(~np.isnan(y))
+    rows = np.flatnonzero(~np.isnan(y - predicted))
     _, value, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
     rows = rows[counts[value] < SHARED * len(rows)]
     sizes = np.abs(y - predicted)

@@ -20,7 +20,7 @@ from .record import PointModel
 from .uncertainty import Uncertainty, bounds_of
 from ..runtime.arrays import Array, Index, blocks, in_blocks
 
-# %% ../../nbs/distribution/15_predictive.ipynb #1a5207e2
+# %% ../../nbs/distribution/15_predictive.ipynb #2692054d
 def new_situations(
     model: PointModel, schema: Schema, uncertainty: Uncertainty, values: Array
 ) -> tuple[list[Situation], Array]:
@@ -32,7 +32,7 @@ def new_situations(
     coordinates = model.place(values)
     near = surveyor.landmarks.search(coordinates)
     doubt = np.hypot(doubt, surveyor.landmarks.doubt(near)[:, None] * surveyor.spreads)
-    horizons = None if schema.time is None else values[:, schema.time] - schema.inputs[schema.time].high
+    horizons = None if surveyor.time is None else values[:, surveyor.time] - schema.inputs[surveyor.time].high
     situations = surveyor.situations(values, predicted, clues, coordinates, near, horizons)
     return [replace(situation, doubt=doubt[:, j]) for j, situation in enumerate(situations)], coordinates
 

@@ -27,7 +27,7 @@ class PointModel(Protocol):
     def place(self, values: Array) -> Array:
         """Rows × coordinates."""
 
-# %% ../../nbs/distribution/13_record.ipynb #6c2354e6
+# %% ../../nbs/distribution/13_record.ipynb #ce9dea1c
 FOLDS = 5
 FOLDS_OF_FEW_ROWS = 10  # under FEW_ROWS, a regression would miss a fifth of them
 FEW_ROWS = 150
@@ -41,13 +41,14 @@ class Record:
     Y: Array
     weights: Array
     groups: Index  # without any, each row is its own
-    times: Array | None  # only if new rows will have one too
+    time: int | None  # the input that is the time
     splits: list[Split]
     strict: bool
     rows: Index  # the held-out rows, ascending; the remaining fields have a row for each
     split_of: Index
-    predicted: Array
+    predicted: Array  # NaN where a fold had nothing to learn a target from
     clues: Array
+    coordinates: Array
 
     def folds(self) -> Index:
         """A fold for each held-out row."""
@@ -65,8 +66,9 @@ class Record:
 
     def horizons(self) -> Array | None:
         """The time from its split's last training row to each held-out row, if the splits look forward."""
-        if self.times is None or not len(self.rows):
+        if self.time is None or not len(self.rows):
             return None
-        ends = np.array([self.times[train].max() for train, _ in self.splits])
-        horizons = self.times[self.rows] - ends[self.split_of]
+        times = self.values[:, self.time]
+        ends = np.array([times[train].max() for train, _ in self.splits])
+        horizons = times[self.rows] - ends[self.split_of]
         return horizons if horizons.max() > 0 else None

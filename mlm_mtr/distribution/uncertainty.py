@@ -23,7 +23,7 @@ from .record import PointModel, Record
 from .smoothing import Ramps
 from ..runtime.arrays import Array
 
-# %% ../../nbs/distribution/14_uncertainty.ipynb #89a0196e
+# %% ../../nbs/distribution/14_uncertainty.ipynb #34e37b4a
 @dataclass(frozen=True)
 class Surveyor:
     """Describes the situation of rows."""
@@ -34,6 +34,7 @@ class Surveyor:
     clue_units: Array  # targets × the model's clues
     spreads: Array  # the targets' standard deviations
     growth: Growth | None
+    time: int | None  # the input that is the time
 
     def situations(
         self, values: Array, predicted: Array, clues: Array, coordinates: Array, near: Near, horizons: Array | None
@@ -50,7 +51,7 @@ class Surveyor:
             Situation(predicted[:, j], clues[:, j], features, growth[:, j], no_doubt) for j in range(len(self.spreads))
         ]
 
-# %% ../../nbs/distribution/14_uncertainty.ipynb #b0733c05
+# %% ../../nbs/distribution/14_uncertainty.ipynb #fa471f65
 HELD_OUT_LANDMARKS = 2500  # a search among more would cost as much as the prediction
 OTHER_LANDMARKS = 500
 RAMPED_COORDINATES = 24
@@ -58,13 +59,13 @@ ROWS_FOR_EACH = 40  # of the ramped coordinates
 COORDINATE_RAMPS = 3
 
 
-def learn_landmarks(model: PointModel, record: Record, coordinates: Array, residuals: Array) -> tuple[Landmarks, Near]:
-    """The landmarks, and those near each held-out row. `coordinates` and `residuals` are the held-out rows'."""
+def learn_landmarks(model: PointModel, record: Record, residuals: Array) -> tuple[Landmarks, Near]:
+    """The landmarks, and those near each held-out row."""
     held = slice(HELD_OUT_LANDMARKS)
     others = np.delete(np.arange(len(record.Y)), record.rows)[:OTHER_LANDMARKS]
-    placed = np.vstack([coordinates[held], model.place(record.values[others])])
+    placed = np.vstack([record.coordinates[held], model.place(record.values[others])])
     residuals = np.vstack([residuals[held], np.full((len(others), residuals.shape[1]), np.nan)])
-    near = nearest(coordinates, placed, record.hidden(np.concatenate([record.rows[held], others])))
+    near = nearest(record.coordinates, placed, record.hidden(np.concatenate([record.rows[held], others])))
     return Landmarks.learn(placed, residuals, near), near
 
 
@@ -77,12 +78,14 @@ def learn_ramps(coordinates: Array) -> Ramps:
     return Ramps.learn(coordinates, counts)
 
 
-def survey(model: PointModel, schema: Schema, record: Record, coordinates: Array) -> tuple[Surveyor, list[Situation]]:
+def survey(model: PointModel, schema: Schema, record: Record) -> tuple[Surveyor, list[Situation]]:
     """The surveyor, and the situations of the held-out rows."""
     predicted = np.clip(record.predicted, *bounds_of(schema))
     residuals = record.Y[record.rows] - predicted
-    landmarks, near = learn_landmarks(model, record, coordinates, residuals)
-    clue_units = record.clues.sum(axis=0) / max(len(record.rows), 1)
+    coordinates = record.coordinates
+    landmarks, near = learn_landmarks(model, record, residuals)
+    clues = np.nan_to_num(record.clues)
+    clue_units = clues.sum(axis=0) / max(len(record.rows), 1)
     horizons = record.horizons()
     surveyor = Surveyor(
         landmarks,
@@ -91,8 +94,9 @@ def survey(model: PointModel, schema: Schema, record: Record, coordinates: Array
         np.where(clue_units > 0, clue_units, 1),
         np.nanstd(record.Y, axis=0),
         None if horizons is None else Growth.learn(residuals, horizons, record.split_of),
+        record.time,
     )
-    situations = surveyor.situations(record.values[record.rows], predicted, record.clues, coordinates, near, horizons)
+    situations = surveyor.situations(record.values[record.rows], predicted, clues, coordinates, near, horizons)
     return surveyor, situations
 
 
@@ -100,7 +104,7 @@ def bounds_of(schema: Schema) -> Array:
     """The targets' low and high bounds, as two rows."""
     return np.array([[target.low, target.high] for target in schema.targets]).T
 
-# %% ../../nbs/distribution/14_uncertainty.ipynb #cdaea6cb
+# %% ../../nbs/distribution/14_uncertainty.ipynb #4dbe8005
 @dataclass(frozen=True)
 class Uncertainty:
     """All that is learnt about a model's errors."""
@@ -113,9 +117,8 @@ class Uncertainty:
 
 def learn_uncertainty(model: PointModel, schema: Schema, record: Record) -> Uncertainty:
     """Learn the distribution of the model's errors from its record."""
-    coordinates = model.place(record.values[record.rows])
-    surveyor, situations = survey(model, schema, record, coordinates)
-    Y = record.Y[record.rows]
+    surveyor, situations = survey(model, schema, record)
+    Y = np.where(np.isnan(record.predicted), np.nan, record.Y[record.rows])
     weights = record.weights[record.rows]
     folds = record.folds()
     levels = np.full(Y.shape, np.nan)
@@ -133,5 +136,5 @@ def learn_uncertainty(model: PointModel, schema: Schema, record: Record) -> Unce
         )
         marginals.append(marginal)
     predicted = np.column_stack([situation.predicted for situation in situations])
-    residuals = Residuals(Y, predicted, weights, folds, coordinates, sizes, levels)
+    residuals = Residuals(Y, predicted, weights, folds, record.coordinates, sizes, levels)
     return Uncertainty(surveyor, marginals, learn_copula(levels, weights), residuals)
