@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['PARTS', 'ESTIMATORS', 'write_version2', 'read_version2']
 
-# %% ../../nbs/io/18_version2.ipynb #4e5a6370
+# %% ../../nbs/io/18_version2.ipynb #b9a91990
 from typing import Any
 
 from ..adaptive.model import AdaptiveEMLMRegressor
 from ..data.estimator import with_state
+from .distribution_parts import DISTRIBUTION_PARTS
 from .ensemble_parts import ENSEMBLE_PARTS
 from .packing import PLAIN_BUILDERS, Builder, Packer, Record, from_parameters, unpack
 from .parts import PAPER_PARTS, SCHEMA_PARTS, VERSION_1_PARTS, WRAPPER_PARTS
@@ -21,8 +22,8 @@ from ..multitarget.chains import EnsembleOfChains
 from ..multitarget.single_target import SingleTarget
 from ..multitarget.stacking import StackedSingleTarget
 
-# %% ../../nbs/io/18_version2.ipynb #47fac305
-PARTS = [*SCHEMA_PARTS, *ENSEMBLE_PARTS, *PAPER_PARTS, *WRAPPER_PARTS, *VERSION_1_PARTS]
+# %% ../../nbs/io/18_version2.ipynb #e732baa6
+PARTS = [*SCHEMA_PARTS, *ENSEMBLE_PARTS, *DISTRIBUTION_PARTS, *PAPER_PARTS, *WRAPPER_PARTS, *VERSION_1_PARTS]
 ESTIMATORS: dict[str, type[Any]] = {
     "adaptive": AdaptiveEMLMRegressor,
     "emlm": EMLMRegressor,
