@@ -6,7 +6,7 @@
 __all__ = ['BRANCHES', 'merged', 'sent_once', 'DaskRows', 'is_frame', 'chunks_of', 'stacked', 'as_dask_matrix', 'whole_rows',
            'with_sizes', 'dask_rows', 'header', 'gathered', 'lazy_predictions']
 
-# %% ../../nbs/data/06_cluster.ipynb #cc4c8783
+# %% ../../nbs/data/06_cluster.ipynb #51b7d091
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from operator import call
@@ -16,9 +16,11 @@ import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
+from dask.distributed import warn
 
 from .checks import is_dask
 from .rows import Rows, Summary
+from .surprises import TableWarning, message, quietly
 from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/data/06_cluster.ipynb #55ea7aa1
@@ -151,7 +153,7 @@ def gathered(*values: Any) -> list[Any]:
     (found,) = dask.compute(lazy)
     return [pd.concat(found[i]) if is_frame(A) else found.get(i, A) for i, A in enumerate(values)]
 
-# %% ../../nbs/data/06_cluster.ipynb #15586b13
+# %% ../../nbs/data/06_cluster.ipynb #4c8c7d51
 def lazy_predictions(predict: Callable[[Any], Any], X: Any, row_shape: tuple[int, ...], dtype: Any = float) -> Any:
     """The Dask array of `predict` on each chunk of X. Each row's prediction has the shape `row_shape`."""
     model = sent_once(predict)
@@ -161,4 +163,10 @@ def lazy_predictions(predict: Callable[[Any], Any], X: Any, row_shape: tuple[int
 
 
 def _predict_chunk(predict: Callable[[Any], Any], X: Any, row_shape: tuple[int, ...], dtype: Any) -> Any:
-    return predict(X) if len(X) else np.empty((0, *row_shape), dtype)
+    if not len(X):
+        return np.empty((0, *row_shape), dtype)
+    with quietly() as surprises:
+        predicted = predict(X)
+    if surprises:
+        warn(message(surprises), TableWarning)
+    return predicted
