@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BRANCHES', 'merged', 'sent_once', 'DaskRows', 'is_frame', 'chunks_of', 'stacked', 'as_dask_matrix', 'whole_rows',
-           'with_sizes', 'dask_rows', 'header', 'gathered', 'lazy_predictions']
+           'with_sizes', 'dask_rows', 'header', 'gathered']
 
 # %% ../../nbs/data/06_cluster.ipynb #51b7d091
 from collections.abc import Callable, Sequence
@@ -16,11 +16,9 @@ import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
-from dask.distributed import warn
 
 from .checks import is_dask
 from .rows import Rows, Summary
-from .surprises import TableWarning, message, quietly
 from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/data/06_cluster.ipynb #55ea7aa1
@@ -152,21 +150,3 @@ def gathered(*values: Any) -> list[Any]:
     lazy = {i: chunks_of(A) if is_frame(A) else A for i, A in enumerate(values) if is_dask(A)}
     (found,) = dask.compute(lazy)
     return [pd.concat(found[i]) if is_frame(A) else found.get(i, A) for i, A in enumerate(values)]
-
-# %% ../../nbs/data/06_cluster.ipynb #4c8c7d51
-def lazy_predictions(predict: Callable[[Any], Any], X: Any, row_shape: tuple[int, ...], dtype: Any = float) -> Any:
-    """The Dask array of `predict` on each chunk of X. Each row's prediction has the shape `row_shape`."""
-    model = sent_once(predict)
-    parts = [dask.delayed(_predict_chunk)(model, chunk, row_shape, dtype) for chunk in chunks_of(X)]
-    lengths = [np.nan] * len(parts) if is_frame(X) else X.chunks[0]
-    return stacked(parts, lengths, row_shape, dtype)
-
-
-def _predict_chunk(predict: Callable[[Any], Any], X: Any, row_shape: tuple[int, ...], dtype: Any) -> Any:
-    if not len(X):
-        return np.empty((0, *row_shape), dtype)
-    with quietly() as surprises:
-        predicted = predict(X)
-    if surprises:
-        warn(message(surprises), TableWarning)
-    return predicted

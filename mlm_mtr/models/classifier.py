@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FittedClassifier', 'read_labels', 'find_classes', 'fit_classifier', 'accuracy', 'MLMClassifier']
 
-# %% ../../nbs/models/04_classifier.ipynb #4db3fefd
+# %% ../../nbs/models/04_classifier.ipynb #5b7cec62
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -16,16 +16,16 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from ..data.checks import check_weights, in_memory
-from ..data.estimator import Estimator
+from ..data.estimator import Estimator, lazy_on_dask
 from ..data.schema import Schema
-from .base import fit_model, predict_anywhere
+from .base import fit_model
 from .emlm import the_targets
 from .method import DistanceStage, Method
 from .numbers import new_rows, outline
 from .references import FromInputs
 from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/models/04_classifier.ipynb #bc01e992
+# %% ../../nbs/models/04_classifier.ipynb #9e6c3cf2
 @dataclass(frozen=True)
 class FittedClassifier:
     """The state of a classifier. Its stage maps inputs to their distances from the corners."""
@@ -35,13 +35,9 @@ class FittedClassifier:
     reference_indices: Index
     classes: Any
 
-    def predict(self, X: Any) -> Any:
-        delta = self.stage(new_rows(self.schema, X))
-        return self.classes[delta.argmin(axis=1)]
-
-    def nearness(self, X: Any) -> Array:
-        delta = self.stage(new_rows(self.schema, X))
-        return delta[:, 0] - delta[:, 1] if len(self.classes) == 2 else 1 - delta
+    def distances(self, X: Any) -> Array:
+        """δ, as rows × classes."""
+        return self.stage(new_rows(self.schema, X))
 
 # %% ../../nbs/models/04_classifier.ipynb #41c4baf0
 def read_labels(y: Any) -> Any:
@@ -92,7 +88,7 @@ def accuracy(labels: Any, predicted: Any, sample_weight: Any) -> float:
     right = labels[known] == predicted[known]
     return float(np.average(right, weights=None if weights is None else weights[known]))
 
-# %% ../../nbs/models/04_classifier.ipynb #8449fcbe
+# %% ../../nbs/models/04_classifier.ipynb #1a137ccc
 class MLMClassifier(ClassifierMixin, Estimator[FittedClassifier]):
     """Minimal learning machine for classes: the class whose corner is estimated to be nearest.
 
@@ -151,19 +147,20 @@ class MLMClassifier(ClassifierMixin, Estimator[FittedClassifier]):
         self._fitted = fit_classifier(Method(selection, the_targets, self.alpha, self.scale), X, y)
         return self
 
+    @lazy_on_dask
     def predict(self, X: Any) -> Any:
         """Predict each row's class. A Dask array or DataFrame gets a lazy Dask array."""
-        fitted = self._state()
-        return predict_anywhere(fitted.predict, fitted.schema, X, (), fitted.classes.dtype)
+        delta = self._state().distances(X)
+        return self.classes_[delta.argmin(axis=1)]
 
+    @lazy_on_dask
     def decision_function(self, X: Any) -> Array:
         """One minus each row's estimated distance to each class: near 1 for its own, and near 0 for the others.
 
         With two classes there is one value for each row, which is positive for the second class.
         """
-        fitted = self._state()
-        row_shape = () if len(fitted.classes) == 2 else fitted.classes.shape
-        return predict_anywhere(fitted.nearness, fitted.schema, X, row_shape)
+        delta = self._state().distances(X)
+        return delta[:, 0] - delta[:, 1] if delta.shape[1] == 2 else 1 - delta
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of right predictions among the rows that have a label."""
