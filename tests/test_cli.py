@@ -237,3 +237,12 @@ def test_the_papers_methods_take_a_date_as_the_time_and_weights(run):
     expected = mlm_mtr.StackedSingleTarget(mlm_mtr.EMLMRegressor(), random_state=0)
     expected.fit(X, frame[["y", "luck"]], time=frame.day, sample_weight=frame.site)
     np.testing.assert_allclose(mlm_mtr.load("m").predict(X + 0.01), expected.predict(X + 0.01), rtol=1e-6)
+
+
+def test_predict_remembers_the_order_of_dates_and_sees_a_constant_change(run):
+    Path("fit.csv").write_text("day,oven,y\n" + "".join(f"{day:02}/02/2024,180,{day}\n" for day in range(1, 25)))
+    assert run("fit fit.csv --targets y -o m")[0] == 0
+    Path("new.csv").write_text("day,oven\n03/02/2024,200\n04/02/2024,broken\n")
+    status, said = run("predict m new.csv -o out.csv")
+    assert status == 0 and "'oven' was always 180" in said
+    np.testing.assert_allclose(pd.read_csv("out.csv").y, [3, 4], atol=1)

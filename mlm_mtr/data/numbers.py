@@ -16,7 +16,7 @@ import numpy as np
 
 from .spelling import Cause, UnreadableError
 
-# %% ../../nbs/data/21_numbers.ipynb #ef39ad39
+# %% ../../nbs/data/21_numbers.ipynb #e69be7aa
 def _number_pattern(point: str, group: str) -> re.Pattern[str]:
     """A number with these marks. The digits before the point may be grouped."""
     whole = rf"[1-9]\d?\d?(?:[{group}]\d{{3}})+|\d+"
@@ -31,8 +31,12 @@ _PATTERNS = {
 _GROUP_MARKS = {None: re.compile(r"[\s'’]"), ".": re.compile(r"[\s'’,]"), ",": re.compile(r"[\s'’.]")}
 
 
+# The minus sign of print, and the full-width digits and marks of East Asian keyboards
+_TO_ASCII = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+
+
 def _plain(text: str) -> str:
-    return text.strip().lower().replace("−", "-")
+    return (text if text.isascii() else text.translate(_TO_ASCII)).strip().lower()
 
 
 def is_number(text: str, decimal: str | None) -> bool:

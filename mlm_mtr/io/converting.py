@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_PROBLEMS', 'ANSWER_ROWS', 'convert', 'Converter']
 
-# %% ../../nbs/io/27_converting.ipynb #ab09b20d
+# %% ../../nbs/io/27_converting.ipynb #449b77e6
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ import pandas as pd
 from ..data.cells import read_cells
 from ..data.dates import order_shown
 from ..data.dtypes import from_floats, kind_of_type, plain_type
-from ..data.kinds import kind_of
+from ..data.kinds import form_of, kind_of
 from ..data.numbers import ANSWERS
 from ..data.spelling import Problem, Spelling, describe
 from ..data.surprises import Surprise, tell
@@ -35,7 +35,7 @@ def convert(cells: pd.Series, kind: str, spelling: Spelling) -> tuple[pd.Series,
         values = pd.Series(times, cells.index, object, cells.name)
     return values, problems
 
-# %% ../../nbs/io/27_converting.ipynb #93e1c088
+# %% ../../nbs/io/27_converting.ipynb #c8400632
 MOST_PROBLEMS = 100_000  # cells
 ANSWER_ROWS = 20  # in which a column of yes and no shows itself
 
@@ -47,8 +47,9 @@ class Converter:
         self.table = table
         self.kinds = dict(kinds)
         self.spelling = spelling
-        self.orders: dict[str, str | None] = {}
+        self.orders: dict[str, str | None] = {}  # of day and month
         self.answers: dict[str, dict[float, str]] = {}  # the file's own words for 0 and 1
+        self.lenient: set[str] = set()  # columns in which a cell that can't be read is just a gap
         self.problems: list[Problem] = []
 
     def __call__(self, block: pd.DataFrame) -> dict[str, pd.Series]:
@@ -59,7 +60,7 @@ class Converter:
             kind = self.kinds[name] = kind or self._kind(cells)
             if kind is not None:
                 columns[name], problems = convert(cells, kind, self._spelling(cells, kind))
-                self.problems += problems
+                self.problems += [] if name in self.lenient else problems
             if kind == "number":
                 self._note_answers(name, cells)
         if sum(len(problem.cells) for problem in self.problems) > MOST_PROBLEMS:
@@ -95,15 +96,18 @@ class Converter:
         if self.problems:
             raise ValueError(_message(self.table, self.problems))
 
-# %% ../../nbs/io/27_converting.ipynb #7b89f53c
+# %% ../../nbs/io/27_converting.ipynb #56dae06e
+def _looks_like_unit(problem: Problem, row: int) -> bool:
+    cells = problem.cells
+    return row in cells.index and row + 1 not in cells.index and form_of(cells[row]) in ("text", "lettered")
+
+
 def _message(table: Table, problems: list[Problem]) -> str:
     places = {name: j for j, name in enumerate(table.columns)}
     problems = sorted(problems, key=lambda problem: places[str(problem.column)])
     remedies = list(dict.fromkeys(problem.cause.remedy for problem in problems))
     below = table.header_end + 1
-    if table.header_end and any(
-        below in found.cells.index and below + 1 not in found.cells.index for found in problems
-    ):
+    if table.header_end and any(_looks_like_unit(problem, below) for problem in problems):
         first = str(table.source.header or table.header_end).partition("-")[0]
         remedies.append(f"If row {below} holds units or more names, pass --header {first}-{below}.")
     cells = describe(problems, table.letters)

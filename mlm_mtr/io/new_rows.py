@@ -25,15 +25,14 @@ from .reading import Table, open_table, require_columns, tell_flaws
 from .samples import check_limits, read_whole, with_a_target
 from .source import Source
 
-# %% ../../nbs/io/31_new_rows.ipynb #3572bdfd
+# %% ../../nbs/io/31_new_rows.ipynb #e9d21e53
 def _used_inputs(schema: Schema) -> tuple[list[str], list[str]]:
     """The names of the inputs that a file must have, and of those that it may have."""
     needed, optional = [], []
     for j, spec in enumerate(schema.inputs):
-        if j == schema.time:
-            optional.append(plain_name(spec.name))
-        elif not spec.left_out:
-            needed.append(plain_name(spec.name))
+        if spec.is_read:
+            is_needed = j != schema.time and not spec.left_out
+            (needed if is_needed else optional).append(plain_name(spec.name))
     return needed, optional
 
 
@@ -51,7 +50,7 @@ def _input_columns(schema: Schema, table: Table, others: Sequence[str]) -> dict[
                 f"has {len(names)}. Call the inputs x0, x1 and so on, or name the other columns in --keep."
             )
         warnings.warn("The model was fitted without column names, so the columns are taken in order.", stacklevel=2)
-        return {j: name for j, name in enumerate(names) if not schema.inputs[j].left_out}
+        return {j: name for j, name in enumerate(names) if schema.inputs[j].is_read}
     require_columns(table, needed)
     present = {*needed, *optional} & set(table.columns)
     return {j: name for j, name in enumerate(names) if name in present}
@@ -121,7 +120,7 @@ class NewFile:
                 yield self.rows(pd.DataFrame(columns, block.index, copy=False), block[list(self.keep)])
         self.converter.check()
 
-# %% ../../nbs/io/31_new_rows.ipynb #2c89fc8c
+# %% ../../nbs/io/31_new_rows.ipynb #dffd256a
 @contextmanager
 def open_new(
     schema: Schema, source: Source, targets: Sequence[str] = (), keep: Sequence[str] = ()
@@ -132,11 +131,16 @@ def open_new(
     with open_table(source, keep, [*needed, *optional, *targets]) as table:
         inputs = _input_columns(schema, table, [*keep, *target_names])
         found = {j: name for j, name in enumerate(target_names) if name in targets and name in table.columns}
-        kinds = dict.fromkeys(found.values(), "number") | {name: schema.inputs[j].kind for j, name in inputs.items()}
+        specs = {name: schema.inputs[j] for j, name in inputs.items()}
+        kinds = dict.fromkeys(found.values(), "number") | {name: spec.kind for name, spec in specs.items()}
         tell_flaws(table, [*kinds, *keep])
         cells = table.blocks()
         first = next(cells)
         converter = Converter(table, kinds, _spelling(source.spelling, schema.spelling, first, kinds))
+        converter.lenient = {name for name, spec in specs.items() if spec.left_out}
+        for name, spec in specs.items():
+            if spec.date_order:
+                converter.orders[name] = order_shown(first[name].tolist()) or spec.date_order
         yield NewFile(schema, table, converter, inputs, found, keep, chain([first], cells))
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OTHER_FORMATS', 'ARFF_WEIGHTS', 'MAX_COLUMNS', 'filled', 'Table', 'tell_flaws', 'require_columns', 'open_table']
 
-# %% ../../nbs/io/26_reading.ipynb #746b1476
+# %% ../../nbs/io/26_reading.ipynb #73392609
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ import pandas as pd
 from openpyxl.utils import get_column_letter
 
 from ..data.numbers import is_number
-from ..data.spelling import name_cells, name_rows
+from ..data.spelling import MOST_LISTED, name_cells, name_rows
 from ..data.surprises import Surprise, tell
 from .arff_files import read_arff
 from .header import find_header, header_rows, names_in, plain_name
@@ -182,7 +182,7 @@ def tell_flaws(table: Table, used: Sequence[str]) -> None:
             surprises.append(Surprise(names[position], cause, advice, 1, (example,)))
     tell(surprises)
 
-# %% ../../nbs/io/26_reading.ipynb #847beb6f
+# %% ../../nbs/io/26_reading.ipynb #a12489e8
 MAX_COLUMNS = 10_000
 
 
@@ -193,12 +193,13 @@ def _no_data(source: Source) -> ValueError:
 def require_columns(table: Table, wanted: Sequence[str]) -> None:
     """Refuse names that aren't columns, and suggest the nearest that are."""
     columns = table.columns
-    missing = list(dict.fromkeys(name for name in wanted if name not in set(columns)))[:10]
+    absent = set(wanted) - set(columns)
+    missing = [name for name in dict.fromkeys(wanted) if name in absent][:MOST_LISTED]
     if not missing:
         return
     by_lower_case = {name.lower(): name for name in columns}
-    near = [by_lower_case[name] for name in get_close_matches(missing[0].lower(), by_lower_case)]
-    hint = f"Did you mean {' or '.join(map(repr, near))}?"
+    near = [by_lower_case[match] for name in missing for match in get_close_matches(name.lower(), by_lower_case, 1)]
+    hint = f"Did you mean {', '.join(map(repr, near))}?"
     if not near:
         hint = f"Its columns begin {', '.join(repr(name[:40]) for name in columns[:12])}."
     if not near and table.grid.names is None:
@@ -207,7 +208,7 @@ def require_columns(table: Table, wanted: Sequence[str]) -> None:
     raise ValueError(f"{table.source.path} has no column {', '.join(map(repr, missing))}. {hint}")
 
 
-def _check_names(table: Table, wanted: Sequence[str]) -> None:
+def _check_names(table: Table, needed: Sequence[str], sought: Sequence[str]) -> None:
     path = table.source.path
     columns = table.columns
     if not columns:
@@ -216,14 +217,15 @@ def _check_names(table: Table, wanted: Sequence[str]) -> None:
         raise ValueError(
             f"{path} has {len(columns):,} columns, and the limit is {MAX_COLUMNS:,}. Keep those that matter."
         )
-    is_guess = table.grid.names is None and table.source.header is None and not set(wanted) & set(columns)
+    is_guess = table.grid.names is None and table.source.header is None and not set(sought) & set(columns)
     if is_guess and all(is_number(name, ".") or is_number(name, ",") for name in columns):
         raise ValueError(
             f"{path} starts with numbers. Add a row of column names at the top, "
             "or pass --header none to call the columns A, B, C and so on."
         )
     repeated = [name for name, count in Counter(columns).items() if count > 1]
-    if repeated and not is_guess:
+    if repeated:
+        require_columns(table, needed)  # if those are absent, this row isn't the header
         raise ValueError(f"{path} has several columns named {repeated[0]!r}. Give each its own name.")
 
 
@@ -234,6 +236,6 @@ def open_table(source: Source, wanted: Sequence[str] = (), optional: Sequence[st
     with ExitStack() as stack:
         grid = _open_grid(source, sought, stack)
         table = Table(source, grid, *_split_header(grid, source, sought))
-        _check_names(table, sought)
+        _check_names(table, wanted, sought)
         require_columns(table, wanted)
         yield table

@@ -131,7 +131,7 @@ def _check_roles(frame: pd.DataFrame, roles: Roles) -> None:
     if faults:
         raise ValueError("\n".join(faults))
 
-# %% ../../nbs/io/29_samples.ipynb #aee8028f
+# %% ../../nbs/io/29_samples.ipynb #bf9f07b6
 MAX_ROWS = 10_000_000
 MAX_CELLS = 250_000_000
 BYTES_PER_CELL = 24  # a float in its block, in the whole table, and in the table without the rows left out
@@ -177,7 +177,7 @@ def read_samples(source: Source, roles: Roles) -> Samples:
     _check_roles(frame, roles)
     answers = _answers(frame, converter)
     X = frame[inputs].assign(**{name: frame[name].map(answers[name]) for name in answers if name in inputs})
-    X.attrs["spelling"] = source.spelling
+    X.attrs = {"spelling": source.spelling, "date_orders": converter.orders}
     return Samples(
         X,
         frame[list(roles.targets)],
