@@ -136,7 +136,7 @@ def tell_about_repeats(number: Index) -> None:
             stacklevel=4,
         )
 
-# %% ../../nbs/adaptive/19_whole_fit.ipynb #52fa8e6a
+# %% ../../nbs/adaptive/19_whole_fit.ipynb #48d81800
 @dataclass(frozen=True)
 class FittedAdaptive:
     """All that the adaptive model learns."""
@@ -174,7 +174,7 @@ def record_of(final: Attempt, own_splits: bool) -> Record:
         split_of=held_out.fold[order],
         predicted=held_out.predicted[order],
         clues=held_out.clues[order],
-        coordinates=final.ensemble.place(distinct.values[held_out.rows[order]]),
+        coordinates=held_out.placed[order],
     )
 
 
