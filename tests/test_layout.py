@@ -1,0 +1,124 @@
+"""The shape of the project: who may import whom, and that the site lists every page and every source."""
+
+import ast
+import json
+import re
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "mlm_mtr"
+NBS = ROOT / "nbs"
+
+# A chapter may import those before it.
+CHAPTERS = [
+    "runtime",
+    "linalg",
+    "data",
+    "theory",
+    "solvers",
+    "models",
+    "multitarget",
+    "distribution",
+    "adaptive",
+    "analysis",
+    "io",
+    "papers",
+    "cli",
+]
+NEEDS_NOT = {"distribution": {"models", "multitarget"}, "adaptive": {"models", "multitarget"}}
+BELONGS_TO = {"datasets": "io"}
+
+NUMERICAL_ROUTINES = re.compile(r"(numba|scipy\.linalg|scipy\.sparse\.linalg|(np|numpy)\.linalg)(\.|$)")
+HARMLESS = re.compile(r"(np|numpy)\.linalg\.(norm|LinAlgError)\b")
+
+
+def used_names(source, package):
+    """The full dotted names that some code imports or reads, inside functions too."""
+    nodes = list(ast.walk(ast.parse(source)))
+    parts_of_longer_names = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Attribute) and node not in parts_of_longer_names:
+            yield ast.unparse(node)
+
+
+def chapter_of(name):
+    """The second part of a dotted name within the package."""
+    part = name.split(".")[1]
+    return BELONGS_TO.get(part, part)
+
+
+def forbidden_names(source, module):
+    """What the code of this module uses, and may not."""
+    chapter = chapter_of(module)
+    allowed = set(CHAPTERS[: CHAPTERS.index(chapter) + 1]) - NEEDS_NOT.get(chapter, set())
+    forbidden = []
+    for name in used_names(source, module.rpartition(".")[0]):
+        if name.startswith("mlm_mtr.") and chapter_of(name) not in allowed | {"__version__"}:
+            forbidden.append(name)
+        if chapter != "linalg" and NUMERICAL_ROUTINES.match(name) and not HARMLESS.match(name):
+            forbidden.append(name)
+    return forbidden
+
+
+def test_each_module_uses_only_what_it_may():
+    found = {}
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "_modidx.py"}:
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        found[module] = forbidden_names(path.read_text("utf-8"), module)
+    assert {chapter_of(module) for module in found} == set(CHAPTERS)
+    assert {module: names for module, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    ("module", "source", "allowed"),
+    [
+        ("theory.a", "from ..linalg.dense import solve", True),
+        ("theory.a", "from ..solvers.fitting import fit", False),
+        ("theory.a", "def f():\n    from mlm_mtr import datasets", False),
+        ("theory.a", "from .. import EMLMRegressor", False),
+        ("adaptive.a", "import mlm_mtr.models.base", False),
+        ("datasets", "from .io.atomic import replacing", True),
+        ("theory.a", "np.linalg.norm(x).max()", True),
+        ("theory.a", "np.linalg.qr(A).Q", False),
+        ("theory.a", "from scipy import linalg", False),
+        ("data.a", "from scipy.linalg.blas import dgemv", False),
+        ("adaptive.a", "def f():\n    import numba", False),
+        ("linalg.a", "import numba, scipy.linalg", True),
+    ],
+)
+def test_the_rules_are_seen(module, source, allowed):
+    assert (forbidden_names(source, f"mlm_mtr.{module}") == []) == allowed
+
+
+def notebooks():
+    return sorted(NBS.glob("*.ipynb")) + sorted(NBS.glob("[a-z]*/*.ipynb"))
+
+
+def test_the_sidebar_lists_every_page():
+    patterns = re.findall(r"[\w/*]+\.ipynb", (NBS / "_quarto.yml").read_text("utf-8"))
+    listed = [path for pattern in patterns for path in NBS.glob(pattern)]
+    assert sorted(listed) == sorted(notebooks())
+
+
+def test_no_two_pages_have_one_address():
+    addresses = [(path.parent, path.name.lstrip("0123456789_")) for path in notebooks()]  # the site drops the numbers
+    assert len(set(addresses)) == len(addresses)
+
+
+def test_every_citation_is_in_the_bibliography():
+    cited = set()
+    for path in notebooks():
+        for cell in json.loads(path.read_text("utf-8"))["cells"]:
+            if cell["cell_type"] == "markdown":
+                cited.update(re.findall(r"@([a-z]+\d{4}[a-z]?)\b", "".join(cell["source"])))
+    assert cited and cited <= set(
+        re.findall(r"^@\w+\{(\w+),", (NBS / "references.bib").read_text("utf-8"), re.MULTILINE)
+    )
