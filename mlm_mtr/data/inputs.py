@@ -24,7 +24,7 @@ from .spelling import Problem, Spelling
 from .surprises import Surprise, examples
 from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/data/03_inputs.ipynb #d4d2a40a
+# %% ../../nbs/data/03_inputs.ipynb #2fb2e44b
 @dataclass(frozen=True)
 class Input:
     """One input column, as it was in training."""
@@ -57,9 +57,16 @@ class Input:
         if self.left_out:
             x = np.full(len(x), self.low if self.is_read else np.nan)
         if self.kind == "label":
-            convert = {"boolean": "True".__eq__, "integer": int, "float": float}.get(self.cell_type or "", str)
-            return _pick([convert(level) for level in self.levels], x)
+            return _pick([_as_cell(level, self.cell_type) for level in self.levels], x)
         return _as_numbers(self, x) if self.kind == "number" else from_floats(x, self.kind, self.zone)
+
+# %% ../../nbs/data/03_inputs.ipynb #693d87e1
+def _as_cell(level: str, cell_type: str | None) -> Any:
+    if cell_type == "boolean":
+        return level == "True"
+    if cell_type == "integer":
+        return int(level)
+    return float(level) if cell_type == "float" else level
 
 
 def _pick(choices: Sequence[Any], x: Array) -> Any:
@@ -68,8 +75,11 @@ def _pick(choices: Sequence[Any], x: Array) -> Any:
 
 def _as_numbers(spec: Input, x: Array) -> Any:
     gaps = np.isnan(x)
-    if (spec.words or spec.cell_type == "boolean") and np.isin(x[~gaps], (0, 1)).all():
-        return _pick(spec.words or (False, True), x) if spec.words or gaps.any() else x.astype(bool)
+    zero_or_one = np.isin(x[~gaps], (0, 1)).all()
+    if spec.words and zero_or_one:
+        return _pick(spec.words, x)
+    if spec.cell_type == "boolean" and zero_or_one:
+        return _pick((False, True), x) if gaps.any() else x.astype(bool)
     if spec.cell_type == "integer" and (x == np.round(x)).all() and (np.abs(x) < 2**63).all():
         return x.astype(np.int64)
     return x

@@ -35,22 +35,24 @@ from ..theory.cubic import CubicDecoder
 from ..theory.multilateration import JointDecoder
 from ..theory.outputs import Constant, DistanceMap, Identity, SeparateDecoder
 
-# %% ../../nbs/io/19_version1.ipynb #e6b21926
-def _check_shapes(*arrays: tuple[Any, str]) -> None:
-    lengths: dict[str, int] = {}
+# %% ../../nbs/io/19_version1.ipynb #1a5f8412
+def _check_shapes(*arrays: tuple[Any, str], **lengths: int) -> None:
+    """Each array comes with a letter for each axis. `lengths` are those that are known already."""
     for array, letters in arrays:
         shape = np.shape(array)
-        if len(shape) != len(letters) or shape != tuple(map(lengths.setdefault, letters, shape)):
+        for letter, length in zip(letters, shape, strict=False):
+            lengths.setdefault(letter, length)
+        if shape != tuple(lengths.get(letter) for letter in letters):
             raise DamageError(f"an array of shape {shape} doesn't fit the others")
 
-# %% ../../nbs/io/19_version1.ipynb #775602c9
+# %% ../../nbs/io/19_version1.ipynb #d86c6d1e
 def _scaling(record: Record) -> Scaling:
     _check_shapes((record["low"], "d"), (record["span"], "d"))
     return Scaling(record["low"], record["span"])
 
 
 def _cubic(record: Record) -> CubicDecoder:
-    _check_shapes((record["moments"], "3"), (np.empty(3), "3"), (record["Q0"], "mm"), (record["Q1"], "mm"))
+    _check_shapes((record["moments"], "n"), (record["Q0"], "mm"), (record["Q1"], "mm"), n=3)
     return CubicDecoder(record["moments"], record["Q0"], record["Q1"])
 
 
@@ -70,14 +72,14 @@ def _stage(record: Record) -> DistanceStage:
     _check_shapes((record["x_scaling"].low, "d"), (distance_map.references, "Kd"))
     return DistanceStage(record["x_scaling"], distance_map, record["y_scaling"])
 
-# %% ../../nbs/io/19_version1.ipynb #4129c263
+# %% ../../nbs/io/19_version1.ipynb #8079149b
 def _schema(record: Record) -> Schema:
     state = record["state"]
     input_names = record["input_names"] or [f"x{j}" for j in range(state["n_inputs"])]
     target_names = state["target_names"] or [f"y{j}" for j in range(len(state["y_scaling"].low))]
     inputs = [Input(name) for name in input_names]
     if state["input_range"] is not None:
-        _check_shapes((state["input_range"], "2d"), (np.empty((2, len(inputs))), "2d"))
+        _check_shapes((state["input_range"], "nd"), n=2, d=len(inputs))
         ranges = zip(inputs, *state["input_range"].tolist(), strict=True)
         inputs = [spec if np.isnan(low) else replace(spec, low=low, high=high) for spec, low, high in ranges]
     return Schema(
@@ -140,7 +142,7 @@ def _adaptive_schema(schema: Schema, state: Record) -> Schema:
         feature += len(column["levels"]) + (column["kind"] in ("number", "date"))
     return replace(schema, inputs=tuple(inputs))
 
-# %% ../../nbs/io/19_version1.ipynb #132e0097
+# %% ../../nbs/io/19_version1.ipynb #d4d7cc8a
 def _expert(record: Record) -> Version1Expert:
     geometry = record["geometry"]
     _check_shapes((record["targets"], "t"), (record["c"], "Kt"), (record["b"], "t"))
@@ -152,14 +154,18 @@ def _adaptive(schema: Schema, state: Record) -> Version1Model:
     views = state["views"]
     difficulty = state["difficulty"]
     y_scaling = state["y_scaling"]
+    _check_shapes((views["kept"], "k"), (views["standard"].low, "k"), (views["gapped"], "g"))
     _check_shapes(
-        *((views["kept"], "k"), (views["standard"].low, "k"), (views["gapped"], "g")),
-        *((difficulty.stretch, "d"), (difficulty.anchors, "Ad"), (difficulty.errors, "AL")),
-        *((y_scaling.low, "L"), (state["scores"], "nL")),
-        *((references, "Kd") for references in state["references"].values()),
-        *((expert.metric, "d" * expert.metric.ndim) for expert in state["experts"]),
-        *((expert.c[:, 0], "K") for expert in state["experts"]),
+        (difficulty.stretch, "d"),
+        (difficulty.anchors, "Ad"),
+        (difficulty.errors, "AL"),
+        (y_scaling.low, "L"),
+        (state["scores"], "nL"),
     )
+    for expert in state["experts"]:
+        references = state["references"][expert.view]
+        metric_axes = "d" * expert.metric.ndim
+        _check_shapes((references, "Kd"), (expert.c, "Kt"), (expert.metric, metric_axes), d=len(difficulty.stretch))
     feature_names = tuple(tuple(column["levels"]) for column in state["columns"])
     scaling = views["standard"]
     return Version1Model(
