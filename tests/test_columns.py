@@ -162,6 +162,7 @@ def test_one_odd_cell_does_not_turn_measurements_into_labels():
         (RNG.permutation(60)[:N].astype(float), "number", "looks like an id"),
         (["soon", *X.day.dt.strftime("%Y-%m-%d")[1:]], "date", "should hold dates.*'soon' in row 0"),
         (["01/02/2024", "03/04/2024"] * 24, "label", "day or the month first.* read as labels"),
+        (["clay", "Clay", "sand"] * 16, "label", "'Clay'"),
         (["10", "20", "30"] * 16, "number", "whole numbers stored as text"),
         (["2024-01-01 10:00", "2024-01-02 10:00+02:00"] * 24, "date", "without a time zone among"),
     ],

@@ -6,7 +6,7 @@
 __all__ = ['IDENTIFIER_ROWS', 'IDENTIFIER_SHARE', 'COUNTER_ROWS', 'LARGEST', 'Input', 'distinct_labels', 'cell_type_of',
            'read_text', 'partly_zoned', 'counts_rows', 'too_large', 'learn_input']
 
-# %% ../../nbs/data/03_inputs.ipynb #8becde51
+# %% ../../nbs/data/03_inputs.ipynb #28f55e21
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +17,7 @@ import pandas as pd
 
 from .cells import as_labels, read_cells
 from .dates import order_shown
+from .doubts import serial_dates, twin_labels
 from .dtypes import PLURALS, as_floats, from_floats, kind_of_type, offsets, plain_type, zone_of
 from .kinds import kind_of
 from .numbers import ANSWERS
@@ -106,7 +107,7 @@ def cell_type_of(column: pd.Series) -> str | None:
     types = {"boolean": "boolean", "integer": "integer", "floating": "float", "string": "text"}
     return types.get(pd.api.types.infer_dtype(cells))
 
-# %% ../../nbs/data/03_inputs.ipynb #ce96425f
+# %% ../../nbs/data/03_inputs.ipynb #1b59515e
 IDENTIFIER_ROWS = 10  # in fewer rows, real labels are often all distinct
 IDENTIFIER_SHARE = 0.9  # leaves room for a few repeated rows
 
@@ -120,7 +121,7 @@ def _learn_labels(name: Hashable, column: pd.Series, spelling: Spelling) -> tupl
     if n_filled >= IDENTIFIER_ROWS and len(levels) > IDENTIFIER_SHARE * n_filled:
         surprise = Surprise(name, "is left out: nearly every value is distinct text, like an id", "")
         return Input(name, "label", left_out="identifier"), x, [surprise]
-    return spec, x, []
+    return spec, x, twin_labels(name, levels)
 
 # %% ../../nbs/data/03_inputs.ipynb #08b4c657
 def read_text(name: Hashable, column: pd.Series, kind: str, spelling: Spelling) -> tuple[pd.Series, list[Surprise]]:
@@ -148,11 +149,17 @@ def partly_zoned(name: Hashable, dates: pd.Series) -> list[Surprise]:
     cause = "has dates without a time zone among dates with one"
     return [Surprise(name, cause, advice, len(rows), examples(dates.index, rows))]
 
-# %% ../../nbs/data/03_inputs.ipynb #ce6a5d62
-def _words(column: pd.Series, x: Array) -> tuple[str, ...]:
-    """How a column of text spells 0 and 1, if that is in words."""
-    words = [str(column.iloc[(x == answer).argmax()]).strip() for answer in (0, 1)]
-    return tuple(words) if [ANSWERS.get(word.lower()) for word in words] == [0, 1] else ()
+# %% ../../nbs/data/03_inputs.ipynb #11902a67
+def _whole_numbers_as_text(spec: Input, column: pd.Series, x: Array) -> tuple[Input, list[Surprise]]:
+    words = {}
+    for answer in (0, 1):
+        word = str(column.iloc[(x == answer).argmax()]).strip()
+        if ANSWERS.get(word.lower()) == answer:
+            words[answer] = word
+    if words:
+        return replace(spec, words=tuple(words.values()) if len(words) == 2 else ()), []
+    advice = "If they are codes, give it the type 'category'. If they are amounts, convert it with pd.to_numeric."
+    return spec, [Surprise(spec.name, "has whole numbers stored as text, and is read as numbers", advice)]
 
 
 def _learn_floats(
@@ -175,11 +182,9 @@ def _learn_floats(
         surprises += partly_zoned(name, typed)
     x = as_floats(typed, kind, spec.zone)
     if kind == "number":
-        words = _words(column, x) if spec.cell_type == "text" else ()
-        spec = replace(spec, whole=not (np.abs(x - np.round(x)) > 0).any(), words=words)
-    if spec.whole and spec.cell_type == "text" and not (spec.words or surprises):
-        advice = "If they are codes, give it the type 'category'. If they are amounts, convert it with pd.to_numeric."
-        surprises.append(Surprise(name, "has whole numbers stored as text, and is read as numbers", advice))
+        spec = replace(spec, whole=not (np.abs(x - np.round(x)) > 0).any())
+    if spec.whole and spec.cell_type == "text" and not surprises:
+        spec, surprises = _whole_numbers_as_text(spec, column, x)
     return spec, x, surprises
 
 # %% ../../nbs/data/03_inputs.ipynb #e4387bb3
@@ -192,7 +197,7 @@ def counts_rows(spec: Input, x: Array) -> bool:
         return False
     return len(x) <= spec.high - spec.low + 1 <= 2 * len(x) and pd.Index(x).is_unique
 
-# %% ../../nbs/data/03_inputs.ipynb #0f8b098f
+# %% ../../nbs/data/03_inputs.ipynb #bddf3d9a
 LARGEST = 1e150
 
 
@@ -225,6 +230,8 @@ def learn_input(name: Hashable, column: pd.Series, spelling: Spelling) -> tuple[
         spec = replace(spec, low=float(np.fmin.reduce(x)), high=float(np.fmax.reduce(x)))
         if max(-spec.low, spec.high) > LARGEST:
             surprises += too_large(name, x, column.index)
+        if spec.kind == "number":
+            surprises += serial_dates(name, spec.low, spec.high)
         if spec.low == spec.high and not spec.has_gaps:
             spec = replace(spec, left_out="constant")
     return spec, np.full(len(x), np.nan) if spec.left_out else x, surprises
