@@ -82,7 +82,7 @@ def test_a_failed_fit_leaves_the_old_model():
     X, kind, new = blobs()
     model = MLMClassifier().fit(X, pd.Series(kind, name="species"))
     before = model.predict(new)
-    with pytest.raises(ValueError, match="continuous.*MLMRegressor"):
+    with pytest.raises(ValueError, match=r"continuous.*MLMRegressor"):
         model.fit(X[:, :2], X[:, 2])
     np.testing.assert_array_equal(model.predict(new), before)
     assert model.schema_.target_names == ["species"]

@@ -105,8 +105,6 @@ def marked():
     """A regressor class that records what it is told about the rows of every fit."""
 
     class Marked(RegressorMixin, BaseEstimator):
-        fits = []
-
         def fit(self, X, y, *, groups=None, time=None):
             Marked.fits.append((X, groups, time))
             self.mean_ = y.mean()
@@ -115,6 +113,7 @@ def marked():
         def predict(self, X):
             return np.full(len(X), self.mean_)
 
+    Marked.fits = []
     return Marked
 
 

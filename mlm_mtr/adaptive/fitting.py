@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ORDINARY_ROWS', 'MOST_SUSPECTS', 'RECOGNISED', 'MANY_REPEATS', 'Attempt', 'attempt', 'explaining_one_another',
            'screened', 'judged', 'train_robustly', 'tell_about_targets', 'tell_about_repeats', 'FittedAdaptive',
-           'record_of', 'fit_adaptive']
+           'record_of', 'train_table', 'finish', 'fit_adaptive']
 
 # %% ../../nbs/adaptive/19_whole_fit.ipynb #93212d3a
 import warnings
@@ -103,7 +103,7 @@ def train_robustly(table: Table, n_references: Any, seed: int) -> Attempt:
     discounted = judged(table, first)
     return first if (discounted == first.discounted).all() else attempt(table, discounted, n_references, seed)
 
-# %% ../../nbs/adaptive/19_whole_fit.ipynb #5737bae7
+# %% ../../nbs/adaptive/19_whole_fit.ipynb #28e28df6
 MANY_REPEATS = 0.05
 
 
@@ -133,10 +133,10 @@ def tell_about_repeats(number: Index) -> None:
             f"{n_repeats:,} of {len(number):,} rows are repeats of other rows. A repeat adds weight to its row and "
             "shares its fold, so it can't flatter the validation. Drop the duplicates if they are a mistake.",
             TableWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
 
-# %% ../../nbs/adaptive/19_whole_fit.ipynb #48d81800
+# %% ../../nbs/adaptive/19_whole_fit.ipynb #a5c9955a
 @dataclass(frozen=True)
 class FittedAdaptive:
     """All that the adaptive model learns."""
@@ -178,12 +178,15 @@ def record_of(final: Attempt, own_splits: bool) -> Record:
     )
 
 
-def fit_adaptive(table: Table, n_references: Any, bounds: Any, discount: bool, seed: int) -> FittedAdaptive:
-    """Fit the ensemble and its uncertainty, and tell the user what was found."""
+def train_table(table: Table, n_references: Any, discount: bool, seed: int) -> Attempt:
+    """Train the ensemble, without the outliers if they are to be discounted."""
     if discount:
-        final = train_robustly(table, n_references, seed)
-    else:
-        final = attempt(table, np.zeros(table.examples.Y.shape, bool), n_references, seed)
+        return train_robustly(table, n_references, seed)
+    return attempt(table, np.zeros(table.examples.Y.shape, bool), n_references, seed)
+
+
+def finish(table: Table, final: Attempt, bounds: Any) -> FittedAdaptive:
+    """Learn the trained ensemble's uncertainty, and tell the user what was found."""
     schema = replace(table.schema, targets=learn_targets(table.schema.target_names, final.examples.Y, bounds))
     tell_about_targets(table, schema, final.discounted)
     tell_about_repeats(final.number)
@@ -192,3 +195,8 @@ def fit_adaptive(table: Table, n_references: Any, bounds: Any, discount: bool, s
     rows, targets = np.nonzero(final.discounted)
     outliers = np.column_stack([table.positions[rows], targets])
     return FittedAdaptive(schema, final.ensemble, uncertainty, final.ensemble.n_references, outliers)
+
+
+def fit_adaptive(table: Table, n_references: Any, bounds: Any, discount: bool, seed: int) -> FittedAdaptive:
+    """Fit the ensemble and its uncertainty."""
+    return finish(table, train_table(table, n_references, discount, seed), bounds)

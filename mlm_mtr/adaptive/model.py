@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['USUAL_COVERAGE', 'AdaptiveEMLMRegressor']
 
-# %% ../../nbs/adaptive/20_model.ipynb #022658a1
+# %% ../../nbs/adaptive/20_model.ipynb #01ccec53
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +14,8 @@ from sklearn.utils import check_random_state
 from .distinct_rows import read_table
 from .fitting import FittedAdaptive, fit_adaptive
 from .version1 import Version1Model
-from ..data.checks import check_choice, check_number
-from ..data.estimator import Regressor
+from ..data.checks import check_choice, check_number, in_memory, is_dask
+from ..data.estimator import Regressor, lazy_on_dask
 from ..distribution.joint import Forecast
 from ..distribution.predictive import Predictive
 from mlm_mtr.distribution.questions import (
@@ -30,7 +30,7 @@ from ..runtime.arrays import Array, Index
 from ..runtime.memory import require_memory
 from ..runtime.progress import showing_progress
 
-# %% ../../nbs/adaptive/20_model.ipynb #2b5ba637
+# %% ../../nbs/adaptive/20_model.ipynb #d5a0285d
 USUAL_COVERAGE = 0.9  # the spread of a distribution is in doubt if its rows can't vouch for this
 
 
@@ -51,6 +51,7 @@ class _Predictions(Regressor[FittedAdaptive | Version1Model]):
     def _tell_if_rough(self, predictive: Predictive) -> None:
         tell_if_too_few(self.schema_, predictive.counts, USUAL_COVERAGE, "Its spread is a guess.")
 
+    @lazy_on_dask
     def predict(self, X: Any, *, known: Any = None, return_std: bool = False) -> Any:
         """Predict the targets, in their own units and within their bounds.
 
@@ -80,6 +81,7 @@ class _Predictions(Regressor[FittedAdaptive | Version1Model]):
         self._tell_if_rough(predictive)
         return both[..., 0], both[..., 1]
 
+    @lazy_on_dask
     def novelty(self, X: Any) -> Array:
         """How unlike the training rows each row is, by the distance that the model learnt.
 
@@ -95,8 +97,9 @@ class _Predictions(Regressor[FittedAdaptive | Version1Model]):
         """
         return self._predictive("novelty").novelty(self.schema_.values(X))
 
-# %% ../../nbs/adaptive/20_model.ipynb #8b962a6f
+# %% ../../nbs/adaptive/20_model.ipynb #66b5fe2d
 class _Distribution(_Predictions):
+    @lazy_on_dask
     def predict_interval(
         self, X: Any, coverage: float = 0.9, *, joint: bool = False, known: Any = None
     ) -> tuple[Array, Array]:
@@ -132,6 +135,7 @@ class _Distribution(_Predictions):
         ends = self._like_y(vouched_for(ends, levels, self.schema_, predictive.counts, known))
         return ends[..., 0], ends[..., 1]
 
+    @lazy_on_dask
     def predict_quantiles(self, X: Any, quantiles: Any, *, known: Any = None) -> Array:
         """The values that each target stays below with the given probabilities.
 
@@ -173,12 +177,14 @@ class _Distribution(_Predictions):
         """
         check_number("n_samples", n_samples, 1, np.inf, whole=True)
         rng = check_random_state(random_state)
+        X, known = in_memory(X, known)
         predictive = self._predictive("sample_y")
         values, known = self._rows(X, known)
         self._require_memory(len(values), n_samples, "samples")
         self._tell_if_rough(predictive)
         return self._like_y(predictive.ask(lambda forecast: forecast.sample(n_samples, rng), values, known, n_samples))
 
+    @lazy_on_dask
     def predict_probability(self, X: Any, limits: Any, *, known: Any = None) -> Array:
         """The chance that all the named targets of a row lie within their limits together.
 
@@ -203,12 +209,12 @@ class _Distribution(_Predictions):
         n_bytes = 3 * 8 * n_rows * len(self.schema_.targets) * int(count)  # in blocks, joined, and in order
         require_memory(n_bytes, f"Giving {count:,} {what} for {n_rows:,} rows", "Ask for fewer, or for fewer rows.")
 
-# %% ../../nbs/adaptive/20_model.ipynb #d3695793
+# %% ../../nbs/adaptive/20_model.ipynb #d34fbced
 class AdaptiveEMLMRegressor(_Distribution):
     """Distance regression that learns its metrics and its smoothing, and gives a whole predictive distribution.
 
     It takes a DataFrame as it comes: numbers, booleans, dates, labels and gaps. Predictions don't depend on the
-    units or the order of the columns.
+    units or the order of the columns. Given a Dask table, every prediction but `sample_y` is a lazy Dask array.
 
     Parameters
     ----------
@@ -264,7 +270,8 @@ class AdaptiveEMLMRegressor(_Distribution):
         Parameters
         ----------
         X : DataFrame or array of shape (n_rows, n_inputs)
-            A text column with nearly all values distinct is left out, with a warning.
+            A text column with nearly all values distinct is left out, with a warning. A Dask DataFrame or array
+            stays on its workers, but for a sample of up to 200,000 rows; so may the other arguments.
         y : array-like of shape (n_rows,) or (n_rows, n_targets)
             NaN marks a missing value. Each target is learnt from the rows that have it.
         groups : array-like of shape (n_rows,), default=None
@@ -281,9 +288,17 @@ class AdaptiveEMLMRegressor(_Distribution):
         """
         check_choice("outliers", self.outliers, "discount", "keep")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        table = read_table(X, y, groups, time, sample_weight, self.bounds, self.cv)
+        discount = self.outliers == "discount"
         with showing_progress(self.verbose):
-            self._fitted = fit_adaptive(table, self.n_references, self.bounds, self.outliers == "discount", seed)
+            if is_dask(X):
+                from mlm_mtr.adaptive.cluster import fit_on_cluster
+
+                arguments = {"X": X, "y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
+                self._fitted = fit_on_cluster(arguments, self.cv, self.n_references, self.bounds, discount, seed)
+            else:
+                y, groups, time, sample_weight = in_memory(y, groups, time, sample_weight)
+                table = read_table(X, y, groups, time, sample_weight, self.bounds, self.cv)
+                self._fitted = fit_adaptive(table, self.n_references, self.bounds, discount, seed)
         return self
 
     @property

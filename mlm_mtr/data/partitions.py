@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['joined', 'Part', 'Partitions']
 
-# %% ../../nbs/data/12_partitions.ipynb #111cae6a
+# %% ../../nbs/data/12_partitions.ipynb #611a8a4c
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -19,9 +19,9 @@ from sklearn.utils import _safe_indexing
 from .checks import is_dask
 from .cluster import chunks_of, whole_rows
 from .tables import as_frame
-from ..runtime.arrays import Index
+from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/data/12_partitions.ipynb #7b63c542
+# %% ../../nbs/data/12_partitions.ipynb #066bc334
 def joined(pieces: list[Any]) -> Any:
     """The rows of several frames, series or arrays as one."""
     return np.concatenate(pieces) if isinstance(pieces[0], np.ndarray) else concat(pieces, uniform=True)
@@ -37,6 +37,10 @@ class Part:
     def take(self, rows: Index) -> "Part":
         """Some of these rows."""
         return Part(self.positions[rows], {name: _safe_indexing(A, rows) for name, A in self.arguments.items()})
+
+    def weights(self) -> Array:
+        """Each row's `sample_weight`, unchecked."""
+        return np.asarray(self.arguments.get("sample_weight", np.ones(len(self.positions))), float)
 
     @staticmethod
     def join(*parts: "Part") -> "Part":
@@ -66,13 +70,17 @@ def _chunks(A: Any) -> list[Any]:
     A = as_frame(A)
     return [A if isinstance(A, pd.Series | pd.DataFrame) else np.asarray(A)]
 
-# %% ../../nbs/data/12_partitions.ipynb #e78cc60c
+# %% ../../nbs/data/12_partitions.ipynb #3a750be8
 @dataclass(frozen=True)
 class Partitions:
     """A table as lazy `Part`s, none of them empty."""
 
     parts: list[Any]
     edges: Index  # the position of each part's first row, and then the number of rows
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.edges[-1])
 
     @staticmethod
     def of(**arguments: Any) -> "Partitions":
