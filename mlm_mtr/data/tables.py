@@ -104,7 +104,7 @@ def listing(names: Sequence[Hashable], most: int = MOST_NAMES) -> str:
     """The first few names, for a message."""
     return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
 
-# %% ../../nbs/data/02_tables.ipynb #9f1b5f1c
+# %% ../../nbs/data/02_tables.ipynb #6e14980c
 def match_names(frame: pd.DataFrame, names: Sequence[Hashable], optional: Collection[Hashable] = ()) -> pd.DataFrame:
     """`frame` with the columns `names`, in that order. Those in `optional` may be absent, and are then empty."""
     given = column_names(frame) or ()
@@ -123,9 +123,11 @@ def match_names(frame: pd.DataFrame, names: Sequence[Hashable], optional: Collec
             j = _first_difference(have, wanted)
             advice = "The columns are taken by position. Give them the names that they had in training."
             tell([Surprise(given[j], f"stands where training had {names[j]!r}", advice)])
-            return frame.set_axis(names, axis=1)
+            return frame
         moved = given[_first_difference(have, expected)]
         tell([Surprise(moved, "is not in the same order as in training", "The columns are matched by name.")])
+        if not absent:
+            return frame.iloc[:, [have.index(name) for name in wanted]]
     return frame.set_axis(have, axis=1).reindex(columns=wanted).set_axis(names, axis=1)
 
 
