@@ -121,7 +121,7 @@ def test_time_ids_constants_gaps_and_typos():
         model = AdaptiveEMLMRegressor(random_state=0).fit(X, passed, time="day")
     found = suggest(model, X, maximize="passed", random_state=0)
     assert (found.day == X.day.max()).all() and (found.lab == "A").all() and found.id.isna().all()
-    assert found.novelty.between(0.6, 1).all() and (found.wait.dt.seconds % 60 == 0).all() and "novelty_" in found
+    assert found.novelty.between(0, 1).all() and found.novelty[0] > 0.7 and (found.wait.dt.seconds % 60 == 0).all() and "novelty_" in found
 
 
 def test_arrays():

@@ -83,15 +83,15 @@ def _repeats(values: Array, tried: Array) -> Array:
     """What being a repeat adds to the logarithm of each row's gain."""
     return REPEAT * _row_hashes(values).isin(_row_hashes(tried)).to_numpy()
 
-# %% ../../nbs/analysis/16_suggest.ipynb #447cdd42
+# %% ../../nbs/analysis/16_suggest.ipynb #908550e1
 def _answer(model: Any, goal: Goal, rows: pd.DataFrame) -> pd.DataFrame:
     limits = goal.limits
     if goal.target is not None and not limits:
-        limits = {goal.target: (goal.best, np.inf) if goal.sign > 0 else (-np.inf, -goal.best)}
+        limits = {goal.target: goal.improving(goal.target)}
     with collecting():
         found = forecast(model, rows)
     columns = []
-    for j, name in enumerate(goal.names):
+    for j, name in enumerate(goal.schema.target_names):
         columns += [(name, found["model"][:, j]), *((f"{name}_{end}", found[end][:, j]) for end in ("lower", "upper"))]
     with quietly():
         columns += [("probability", goal.chance(model, rows, limits)), ("novelty", model.novelty(rows))]
