@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GRADIENT_ROWS', 'TYPICAL_SUM', 'TRIAL_RIDGE', 'matrix_power', 'gradient_products', 'rotated_kernel', 'Directions']
 
-# %% ../../nbs/adaptive/09_directions.ipynb #bc4d6ddb
+# %% ../../nbs/adaptive/09_directions.ipynb #64b47f3a
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,42 +15,41 @@ from .kernels import Kernel, decay
 from .member import Metric, Sample, some_rows
 from .ridge import CONSTANT, KernelStage, fit_kernel, solve_ridges
 from .weighted import ridges_for
-from ..linalg.dense import eigh
+from ..linalg.stacks import eigh_stack
 from ..runtime.arrays import Array
 
-# %% ../../nbs/adaptive/09_directions.ipynb #218042b7
-def matrix_power(M: Array, power: float) -> Array:
+# %% ../../nbs/adaptive/09_directions.ipynb #e99ec672
+def matrix_power(Q: Array, power: float) -> Array:
     """A power of a positive semi-definite matrix."""
-    eigenvalues, axes = eigh(M)
+    eigenvalues, axes = eigh_stack(Q)
     eigenvalues = np.maximum(eigenvalues - 1e-12 * eigenvalues[-1], 0)
     return (axes * eigenvalues**power) @ axes.T
 
 
 def gradient_products(shape: str, X: Array, S: Array, B: Array) -> Array:
-    """Σ g gᵀ over the rows and targets, where M g is the gradient of the fit with coefficients B."""
-    r = np.sqrt(S, dtype=float)
-    if shape == "smooth":
-        slope = np.exp(-np.sqrt(3) * r)
-    else:
-        slope = np.exp(-r) / np.where(r > 1e-5 * r.mean(), r, np.inf)  # a cone has no slope at its tip
+    """Σ g gᵀ over the rows and targets, where Q g is the gradient of the fit with coefficients B."""
+    r = np.sqrt(S)
+    blunt = np.where(r > 1e-5 * r.mean(), r, np.inf)  # a cone has no slope at its tip
+    slope = np.exp(-(3**0.5) * r) if shape == "smooth" else np.exp(-r) / blunt
+    with_ones = np.column_stack([X, np.ones(len(X))])
     products = np.zeros((X.shape[1], X.shape[1]))
     for b in B.T:
-        pull = slope * b
-        gradients = pull @ X - pull.sum(axis=1, keepdims=True) * X
+        pull = slope @ (b[:, None] * with_ones).astype(slope.dtype)
+        gradients = pull[:, :-1] - pull[:, -1:] * X
         products += gradients.T @ gradients
     return products
 
-# %% ../../nbs/adaptive/09_directions.ipynb #acd5cba8
-GRADIENT_ROWS = 600  # enough for the leading directions, in milliseconds
+# %% ../../nbs/adaptive/09_directions.ipynb #a085ff14
+GRADIENT_ROWS = 500  # enough for the leading directions, in milliseconds
 TYPICAL_SUM = {"euclidean": 0.04, "smooth": 0.1}  # small, so that the kernels are near their limits, r and r³
 TRIAL_RIDGE = 0.01  # mild smoothing, for the fits whose gradients are taken
 
 
-def rotated_kernel(shape: str, M: Array, is_level: Any) -> Kernel:
-    """The kernel with the metric M. A matrix mixes the numbers only, and a vector is a diagonal."""
-    if M.ndim == 1:
-        return Kernel(shape, M, is_level)
-    return Kernel(shape, np.ones(len(M)), np.zeros(len(M), bool), matrix_power(M, 0.5))
+def rotated_kernel(shape: str, Q: Array, is_level: Any) -> Kernel:
+    """The kernel with the metric Q. A matrix mixes the numbers only, and a vector is a diagonal."""
+    if Q.ndim == 1:
+        return Kernel(shape, Q, is_level)
+    return Kernel(shape, np.ones(len(Q)), np.zeros(len(Q), bool), matrix_power(Q, 0.5))
 
 
 @dataclass(frozen=True)
@@ -64,25 +63,25 @@ class Directions:
     def learn(self, sample: Sample, start: Metric | None, rng: np.random.Generator) -> Metric:
         batch = sample[some_rows(len(sample), GRADIENT_ROWS, rng)]
         X = batch.points["standard"] * ~sample.is_level
-        M = np.diag(~sample.is_level * 1.0) if self.rounds else np.ones(X.shape[1])
+        Q = np.diag(~sample.is_level * 1.0) if self.rounds else np.ones(X.shape[1])
         for _ in range(self.rounds):
-            kernel = rotated_kernel(self.shape, self._rescaled(M, X), sample.is_level)
+            kernel = rotated_kernel(self.shape, self._rescaled(Q, X), sample.is_level)
             points = kernel.embed(X)[None]
             S = kernel.sums(points, points)[0]
-            Phi = np.add(decay(self.shape, S.copy()), CONSTANT, dtype=float)
+            Phi = decay(self.shape, S.copy()) + CONSTANT
             B = solve_ridges(Phi, 1 / batch.weights, batch.Y, np.full(batch.Y.shape[1], TRIAL_RIDGE))
-            Gamma = M @ gradient_products(self.shape, X, S, B) @ M
+            Gamma = Q @ gradient_products(self.shape, X, S, B) @ Q
             if np.trace(Gamma) > 1e-20:
-                M = matrix_power(Gamma / np.trace(Gamma), self.power)
-        M = self._rescaled(M, X)
-        return Metric(M, ridges_for("standard", rotated_kernel(self.shape, M, sample.is_level), sample, rng))
+                Q = matrix_power(Gamma / np.trace(Gamma), self.power)
+        Q = self._rescaled(Q, X)
+        return Metric(Q, ridges_for("standard", rotated_kernel(self.shape, Q, sample.is_level), sample, rng))
 
-    def _rescaled(self, M: Array, X: Array) -> Array:
-        """The multiple of M under which the mean of S over all pairs is the typical sum."""
+    def _rescaled(self, Q: Array, X: Array) -> Array:
+        """The multiple of Q under which the mean of S over all pairs is the typical sum."""
         centred = X - X.mean(axis=0, dtype=float)
-        stretched = centred * M if M.ndim == 1 else centred @ M
+        stretched = centred * Q if Q.ndim == 1 else centred @ Q
         mean_sum = 2 * (stretched * centred).sum() / len(X)
-        return M * TYPICAL_SUM[self.shape] / (mean_sum if mean_sum > 1e-12 else 1)
+        return Q * TYPICAL_SUM[self.shape] / (mean_sum if mean_sum > 1e-12 else 1)
 
     def fit(self, sample: Sample, metric: Metric, rng: np.random.Generator) -> KernelStage:
         kernel = rotated_kernel(self.shape, metric.weights, sample.is_level)

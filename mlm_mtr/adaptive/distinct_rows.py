@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KEY_DIGITS', 'Table', 'renumbered', 'read_table', 'copied_from', 'sorting_key', 'distinct_rows']
 
-# %% ../../nbs/adaptive/19_rows.ipynb #733aa186
+# %% ../../nbs/adaptive/19_rows.ipynb #2361f570
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.model_selection import PredefinedSplit
 from sklearn.utils import _safe_indexing
 
-from .training import Examples
+from .examples import Examples
 from ..data.checks import check_weights
 from ..data.copies import first_copies
 from ..data.schema import Schema, read_training

@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = ['MOST_INDICATORS', 'LINE_ROWS', 'LinearStage', 'unfitted_line', 'Linear', 'line_sums']
 
-# %% ../../nbs/adaptive/10_linear.ipynb #34e50857
+# %% ../../nbs/adaptive/10_linear.ipynb #0bf50294
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .coordinates import Points
-from .likelihood import RIDGES, likeliest_ridges
 from .member import Estimate, Metric, Sample, some_rows
-from .ridge import solve_ridges
+from .ridge import RIDGES, choose_ridges, solve_ridges
 from ..runtime.arrays import Array, Index, blocks, in_blocks
 
 # %% ../../nbs/adaptive/10_linear.ipynb #4cbe550c
@@ -49,7 +48,7 @@ def unfitted_line(sample: Sample) -> LinearStage:
     commonest = np.argsort(-candidates[2], kind="stable")[:MOST_INDICATORS]
     return LinearStage(view, np.flatnonzero(~sample.is_level), candidates[:2, commonest], np.empty((0, 0)))
 
-# %% ../../nbs/adaptive/10_linear.ipynb #be0c3075
+# %% ../../nbs/adaptive/10_linear.ipynb #bf2cc229
 LINE_ROWS = 400  # enough to tell the ridge of a line
 
 
@@ -61,7 +60,7 @@ class Linear:
         batch = sample[some_rows(len(sample), LINE_ROWS, rng)]
         F = line.features(batch.points[line.view])
         return Metric(
-            np.ones(len(sample.is_level)), likeliest_ridges(F @ F.T, batch.Y, batch.weights, RIDGES * F.shape[1])
+            np.ones(len(sample.is_level)), choose_ridges(F @ F.T, batch.Y, batch.weights, RIDGES * F.shape[1])
         )
 
     def fit(self, sample: Sample, metric: Metric, rng: np.random.Generator) -> LinearStage:

@@ -19,8 +19,8 @@ def mixture(G: Array, towards: Array, pull: float) -> Array:
     w = nnls(L.T, solve_triangular(L, np.ones(len(G))))
     return w / w.sum()
 
-# %% ../../nbs/adaptive/16_shares.ipynb #18f1f82d
-PULLS = (10, 60)  # in rows: towards equal shares, and then towards those of all targets together
+# %% ../../nbs/adaptive/16_shares.ipynb #780a5eae
+PULLS = (20, 150)  # in rows: towards equal shares, and then towards those of all targets together
 LEAST_SHARE = 0.03  # a smaller one isn't worth a stage's time
 
 
@@ -41,7 +41,7 @@ def choose_shares(errors: Array, offered: Array, weights: Array) -> Array:
     voices = offered * [G.any() + 1e-12 for _, G, _ in problems]  # a constant target has no advice to give
     shares = offered / offered.sum(axis=0)
     for pull in PULLS:
-        common = (shares * voices).sum(axis=1) / voices.sum(axis=1) + 1e-12
+        common = (shares * voices).sum(axis=1) / (voices.sum(axis=1) + 1e-300) + 1e-12
         for j, (among, G, n_rows) in enumerate(problems):
             shares[among, j] = mixture(G, common[among] / common[among].sum(), pull / n_rows)
     shares[shares < np.minimum(LEAST_SHARE, shares.max(axis=0))] = 0

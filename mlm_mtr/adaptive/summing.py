@@ -18,19 +18,19 @@ from .near import Near, NearStage
 from .ridge import KernelStage, normal_sums, solve_ridges, solve_sums
 from ..runtime.arrays import Array
 
-# %% ../../nbs/adaptive/30_summing.ipynb #224d9e10
+# %% ../../nbs/adaptive/30_summing.ipynb #479cb653
 def _with_targets(part: Contribution, points: Points, Y: Array, weights: Array) -> tuple[Points, Array, Array]:
-    """The rows that have the targets of a series, with those targets on its scale."""
+    """The rows that have the targets of a cascade, with those targets on its scale."""
     Y = Y[:, part.targets]
     rows = np.flatnonzero(~np.isnan(Y).any(axis=1))
-    return take(points, rows), part.series.scale.apply(Y[rows]), weights[rows]
+    return take(points, rows), part.cascade.scale.apply(Y[rows]), weights[rows]
 
 
 def block_sums(parts: list[Contribution], points: Points, Y: Array, weights: Array) -> list[Array]:
-    """For each series, the sums of its first stage over some rows. Empty for a stage that isn't made of sums."""
+    """For each cascade, the sums of its first stage over some rows. Empty for a stage that isn't made of sums."""
     sums = []
     for part in parts:
-        stage = part.series.stages[0]
+        stage = part.cascade.stages[0]
         own_points, Z, own_weights = _with_targets(part, points, Y, weights)
         if isinstance(stage, KernelStage):
             sums.append(normal_sums(stage, own_points[stage.view], Z, own_weights))
@@ -45,7 +45,7 @@ def add_sums(a: list[Array], b: list[Array]) -> list[Array]:
     """The sums of two blocks together."""
     return [first + second for first, second in zip(a, b, strict=True)]
 
-# %% ../../nbs/adaptive/30_summing.ipynb #cd8efce0
+# %% ../../nbs/adaptive/30_summing.ipynb #6ede874b
 def _solved(stage: KernelStage | LinearStage, sums: Array, ridges: Array) -> Stage:
     if isinstance(stage, KernelStage):
         return replace(stage, B=solve_sums(stage, sums, ridges))
@@ -54,7 +54,7 @@ def _solved(stage: KernelStage | LinearStage, sums: Array, ridges: Array) -> Sta
 
 
 def _refitted(part: Contribution, sums: Array, sample: Sample) -> Contribution:
-    first, *later = part.series.stages
+    first, *later = part.cascade.stages
     if not isinstance(first, KernelStage | LinearStage):
         return part
     stages = [_solved(first, sums, part.ridges[0])]
@@ -64,7 +64,7 @@ def _refitted(part: Contribution, sums: Array, sample: Sample) -> Contribution:
         Z = Z - stages[-1](points).mean
         residuals = replace(sample, points=points, Y=Z, weights=weights)
         stages.append(Near().fit(residuals, Metric(near.kernel.weights, ridges), np.random.default_rng(0)))
-    return replace(part, series=replace(part.series, stages=stages))
+    return replace(part, cascade=replace(part.cascade, stages=stages))
 
 
 def with_more_rows(ensemble: Ensemble, sample: Sample, more: list[Array]) -> Ensemble:

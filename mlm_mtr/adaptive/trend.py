@@ -92,11 +92,11 @@ class TrendStage:
         X = self.terms.points(points)
         return Estimate(in_blocks(lambda rows: self.features(X[rows]) @ self.B, len(X), len(self.B)))
 
-# %% ../../nbs/adaptive/12_trend.ipynb #f135def0
+# %% ../../nbs/adaptive/12_trend.ipynb #422695b1
 LATEST_ROWS = 2000  # the recent past says most about the future, and a full model of it is quick
 TREND_BATCH = 240
 TREND_BATCHES = 4
-TREND_STEPS = 32
+TREND_STEPS = 40
 TREND_JITTER = 1e-7
 
 

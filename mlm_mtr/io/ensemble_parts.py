@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['ENSEMBLE_PARTS']
 
-# %% ../../nbs/io/12_ensemble_parts.ipynb #48bb3dd8
+# %% ../../nbs/io/12_ensemble_parts.ipynb #a51bca92
+from ..adaptive.cascade import Cascade, TargetScale
 from ..adaptive.coordinates import Coordinates, Ruler
 from ..adaptive.ensemble import Contribution, Ensemble
 from ..adaptive.features import Feature
@@ -13,11 +14,10 @@ from ..adaptive.kernels import Kernel
 from ..adaptive.linear import LinearStage
 from ..adaptive.near import NearStage
 from ..adaptive.ridge import KernelStage
-from ..adaptive.series import Series, TargetScale
 from ..adaptive.trend import Terms, TrendStage
 from .packing import part
 
-# %% ../../nbs/io/12_ensemble_parts.ipynb #3a645d7a
+# %% ../../nbs/io/12_ensemble_parts.ipynb #e159855c
 # fmt: off
 ENSEMBLE_PARTS = [
     part("ensemble", Ensemble, coordinates="coordinates", contributions="contributions", target_count="n_targets",
@@ -27,9 +27,9 @@ ENSEMBLE_PARTS = [
     part("feature", Feature, input="source", reading="part", level_count="n_levels"),
     part("ruler", Ruler, centre="centre", spread="spread", rank_knots="knots", log_centre="log_centre",
          log_spread="log_spread"),
-    part("contribution", Contribution, series="series", targets="targets", shares="shares", factors="factors",
+    part("contribution", Contribution, cascade="cascade", targets="targets", shares="shares", factors="factors",
          ridges="ridges"),
-    part("series", Series, target_scale="scale", stages="stages"),
+    part("cascade", Cascade, target_scale="scale", stages="stages"),
     part("target_scale", TargetScale, centre="centre", spread="spread", log_ceiling="ceiling"),
     part("kernel", Kernel, shape="shape", weights="weights", level_coordinates="is_level", rotation="rotation"),
     part("kernel_stage", KernelStage, view="view", kernel="kernel", references="references", coefficients="B"),
