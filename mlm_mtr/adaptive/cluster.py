@@ -6,7 +6,7 @@
 __all__ = ['SAMPLE_ROWS', 'SAMPLE_CELLS', 'FEWEST_SAMPLE_ROWS', 'LEAST_OF_LOW', 'BLOCK_CELLS', 'sample_size', 'plausible_range',
            'Summary', 'merge', 'Summer', 'summer_for', 'with_all_rows', 'read_sample', 'fit_on_cluster']
 
-# %% ../../nbs/adaptive/31_cluster.ipynb #9b7dff2c
+# %% ../../nbs/adaptive/31_cluster.ipynb #9b556351
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -18,9 +18,9 @@ from sklearn.model_selection import PredefinedSplit
 from .coordinates import Coordinates
 from .distinct_rows import Table, read_table
 from .ensemble import Contribution
+from .examples import sample_of
 from .fitting import Attempt, FittedAdaptive, finish, train_table
 from .summing import add_sums, block_sums, with_more_rows
-from .training import sample_of
 from ..data.checks import check_number, is_dask
 from ..data.cluster import merged, sent_once
 from ..data.partitions import Part, Partitions
@@ -100,12 +100,12 @@ class Summer:
         sums = block_sums(self.first_stages, self.coordinates(values), np.where(skipped, np.nan, Y), weights)
         return Summary(sums, skipped.sum(axis=0))
 
-# %% ../../nbs/adaptive/31_cluster.ipynb #6160b3e4
+# %% ../../nbs/adaptive/31_cluster.ipynb #c2d523ee
 def summer_for(table: Table, final: Attempt, sampled: Index) -> Summer:
     """The workers' job, given the fit of the sample."""
     ensemble = final.ensemble
     first_stages = [
-        replace(part, series=replace(part.series, stages=part.series.stages[:1])) for part in ensemble.contributions
+        replace(part, cascade=replace(part.cascade, stages=part.cascade.stages[:1])) for part in ensemble.contributions
     ]
     plausible = plausible_range(final.examples.Y)
     weight_unit = final.examples.weights.sum() / table.examples.weights[final.number >= 0].sum()

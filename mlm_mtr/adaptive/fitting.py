@@ -7,7 +7,7 @@ __all__ = ['ORDINARY_ROWS', 'MOST_SUSPECTS', 'RECOGNISED', 'MANY_REPEATS', 'Atte
            'screened', 'judged', 'train_robustly', 'tell_about_targets', 'tell_about_repeats', 'FittedAdaptive',
            'record_of', 'train_table', 'finish', 'fit_adaptive']
 
-# %% ../../nbs/adaptive/19_whole_fit.ipynb #93212d3a
+# %% ../../nbs/adaptive/19_whole_fit.ipynb #14e6005f
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,8 +16,9 @@ import numpy as np
 
 from .distinct_rows import Table, distinct_rows, read_table
 from .ensemble import Ensemble
+from .examples import Examples
 from .importance import importances, probe_rows
-from .training import Examples, HeldOut, train
+from .training import HeldOut, train
 from ..data.checks import count_references
 from ..data.schema import Schema
 from ..data.surprises import Surprise, TableWarning, examples, tell
