@@ -85,6 +85,15 @@ def test_version_1_files_still_open(name, tmp_path):
     assert answers(mlm_mtr.load(tmp_path / "again"), name) == answers(model, name)
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_version_1_files_work_at_the_command_line(name, run):
+    table(name, 0.3)[0].to_csv("new.csv", index=False)
+    status, said = run(["predict", str(VERSION_1 / f"{name}.mlm"), "new.csv", "-o", "out.csv"])
+    assert status == 0, said
+    expected = json.loads((VERSION_1 / "expected.json").read_text())[name]["predictions"]
+    np.testing.assert_allclose(pd.read_csv("out.csv")[["u", "v"]], expected, rtol=1e-6, atol=1e-7)
+
+
 @pytest.mark.parametrize("kind", LABELS)
 def test_a_classifier_keeps_its_classes(kind, tmp_path):
     X = np.arange(3.0)[:, None]

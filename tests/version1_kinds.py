@@ -1,4 +1,4 @@
-"""The tables and models behind tests/version1_kinds/, which release 0.1.0 wrote by running this file.
+"""The tables and models behind version1_kinds.tar.xz, which release 0.1.0 wrote by running this file.
 
 They have what tests/version1/ lacks. Neither the files nor these tables may change.
 """

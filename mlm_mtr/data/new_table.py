@@ -63,7 +63,7 @@ def holds_plain_numbers(table: Any) -> bool:
     types = set(table.dtypes.tolist()) if isinstance(table, pd.DataFrame) else {table.dtype}
     return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
 
-# %% ../../nbs/data/04_reading_inputs.ipynb #586c3eb3
+# %% ../../nbs/data/04_reading_inputs.ipynb #4a9cda9e
 def compare(
     values: Array, inputs: Sequence[Input], usual_ranges: Array, index: pd.Index | None, gaps: bool
 ) -> list[Surprise]:
@@ -73,7 +73,7 @@ def compare(
     for rows in blocks(len(values), len(inputs), 2**18):  # small enough to stay in the cache
         usual &= ((values[rows] >= low) & (values[rows] <= high)).all(axis=0)
     surprises = []
-    for j in np.flatnonzero(~usual):
+    for j in np.flatnonzero(~usual).tolist():
         if index is None:
             index = pd.RangeIndex(len(values))
         x = np.asarray(values[:, j], float)

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['SPLITTERS', 'Builder', 'PLAIN_BUILDERS', 'Record', 'Part', 'part', 'Packer', 'from_parameters', 'unpack']
 
-# %% ../../nbs/io/10_packing.ipynb #f67bea79
+# %% ../../nbs/io/10_packing.ipynb #ebcc7be6
 import datetime
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from inspect import signature
 from typing import Any, TypeAlias
 
@@ -52,7 +52,7 @@ def part(name: str, cls: type[Any], /, **keys: str) -> Part:
     """A row of a table of parts, with `key="field"` for each field."""
     return Part(name, cls, keys)
 
-# %% ../../nbs/io/10_packing.ipynb #1e92fd1e
+# %% ../../nbs/io/10_packing.ipynb #1f5436ce
 SPLITTERS = {"DOBSCV": DOBSCV} | {
     name: getattr(model_selection, name)
     for name in ("KFold", "GroupKFold", "TimeSeriesSplit", "ShuffleSplit", "GroupShuffleSplit", "RepeatedKFold",
@@ -76,8 +76,10 @@ def _take_time_apart(value: Any) -> tuple[str, dict[str, Any]]:
     raise _refusal(value)
 
 
-def _refusal(value: Any) -> ValueError:
+def _refusal(value: Any) -> Exception:
     name = type(value).__name__
+    if is_dataclass(value) and type(value).__module__.startswith("mlm_mtr."):
+        return RuntimeError(f"The model file has no part for {name}. The fault is in mlm_mtr: report this message.")
     if hasattr(value, "fit"):
         return ValueError(
             f"{name} is not one of this package's estimators, so it can't go into a model file. "
