@@ -6,7 +6,7 @@
 __all__ = ['Decoder', 'References', 'OUTPUT_BINS', 'OutputEncoding', 'Identity', 'Targets', 'JointDistances', 'SeparateDecoder',
            'SeparateDistances', 'distinct_outputs', 'all_outputs', 'Constant', 'DistanceMap']
 
-# %% ../../nbs/theory/13_outputs.ipynb #a272715a
+# %% ../../nbs/theory/13_outputs.ipynb #0e81fd5b
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
@@ -15,19 +15,20 @@ import numpy as np
 
 from ..data.rows import Rows, column_ranges
 from ..linalg.products import matmul
-from ..runtime.arrays import Array, blocks
+from ..runtime.arrays import JOB_ENTRIES, Array, blocks
+from ..runtime.pool import side_by_side
 from .cubic import CubicDecoder, CubicEncoding
 from .distances import DistancesTo
 from .multilateration import JointDecoder
 
-# %% ../../nbs/theory/13_outputs.ipynb #e0f7776c
+# %% ../../nbs/theory/13_outputs.ipynb #319516d7
 Decoder: TypeAlias = Callable[[Array], Array]
 
 
 class OutputEncoding(Protocol):
     """What is regressed on the input distances, and how it is read back."""
 
-    importance: Array  # how much each column of Z matters to a prediction, at most 1
+    importance: Array  # of each column of Z: the relative error of a prediction, for each relative error in the column
 
     def encode(self, Y: Array) -> Array:
         """Z, with a row for each row of Y."""
@@ -139,7 +140,7 @@ def all_outputs(rows: Rows, bins: int = OUTPUT_BINS) -> References:
         references.append((start + sums[used] / counts[used], counts[used]))
     return references
 
-# %% ../../nbs/theory/13_outputs.ipynb #db87a798
+# %% ../../nbs/theory/13_outputs.ipynb #a405a443
 @dataclass(frozen=True)
 class Constant:
     values: Array
@@ -158,6 +159,10 @@ class DistanceMap:
     appended: Array | None = None
 
     def __call__(self, X: Array) -> Array:
-        d = DistancesTo(self.references if self.appended is None else np.hstack([self.references, self.appended]))
-        parts = (matmul(d(X[rows]), self.B) for rows in blocks(len(X), sum(self.B.shape)))
-        return np.concatenate([self.decoder(Z) for Z in parts])
+        references = self.references if self.appended is None else np.hstack([self.references, self.appended])
+        d = DistancesTo(references)
+
+        def predict(rows: slice) -> Array:
+            return self.decoder(matmul(d(X[rows]), self.B))
+
+        return np.concatenate(side_by_side(predict, blocks(len(X), sum(self.B.shape), JOB_ENTRIES)))

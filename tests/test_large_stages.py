@@ -1,0 +1,141 @@
+"""The routes of large stacks and chains, on small tables, against the literal methods and against float64."""
+
+from collections import Counter
+from functools import partial
+
+import literal
+import numpy as np
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from joblib import parallel_config
+from problems import assert_close, problem
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
+from threadpoolctl import threadpool_limits
+
+from mlm_mtr import EMLMRegressor, EnsembleOfChains, MLMRegressor, StackedSingleTarget
+from mlm_mtr.solvers import stages
+
+ROUTES = ["solve_link", "hold_out_by_iteration", "hold_out_in_float32"]
+ORDERS = [(2, 0, 1), (2, 1, 0), (0, 1, 2)]
+
+
+def make_large(patch):
+    """Send tables of any size along the routes, and count the stages that each route solves."""
+    solved = Counter()
+
+    def counting(name, route, *arguments):
+        solution = route(*arguments)
+        solved[name] += 1
+        return solution
+
+    patch.setattr(stages, "FLOAT32_ROWS", 0)
+    patch.setattr(stages, "float32_pays", lambda *_: True)
+    for name in ROUTES:
+        patch.setattr(stages, name, partial(counting, name, getattr(stages, name)))
+    return solved
+
+
+def against_float64(model, X, Y, new, **fit):
+    exact = clone(model).fit(X, Y, **fit).predict(new)
+    with pytest.MonkeyPatch.context() as patch:
+        solved = make_large(patch)
+        fast = clone(model).fit(X, Y, **fit).predict(new)
+    varies = np.nanmax(Y, axis=0) > np.nanmin(Y, axis=0)
+    assert_close(fast[:, varies], exact[:, varies], Y[:, varies])
+    np.testing.assert_array_equal(fast[:, ~varies], exact[:, ~varies])
+    return solved
+
+
+@pytest.mark.parametrize(
+    ("model", "base", "expected"),
+    [
+        (EMLMRegressor(), literal.emlm, {"hold_out_in_float32": 3, "solve_link": 5}),
+        (MLMRegressor(), literal.mlm, {"hold_out_in_float32": 6, "hold_out_by_iteration": 2}),
+    ],
+    ids=["EMLM", "MLM"],
+)
+def test_every_route_equals_the_literal_method(model, base, expected, monkeypatch):
+    solved = make_large(monkeypatch)
+    X, Y, new = problem(150, inputs=8)
+    splits = list(KFold(5, shuffle=True, random_state=0).split(X))
+    for ours, theirs in [
+        (StackedSingleTarget(model, cv=splits), literal.stacked),
+        (EnsembleOfChains(model, orders=ORDERS, cv=splits), partial(literal.chains, orders=ORDERS)),
+    ]:
+        assert_close(ours.fit(X, Y).predict(new), literal.scaled(partial(theirs, base, splits=splits), X, Y, new), Y)
+    assert solved == expected
+
+
+@settings(max_examples=12, deadline=None, derandomize=True, phases=[Phase.generate])
+@given(
+    model=st.sampled_from([EMLMRegressor(), EMLMRegressor(scale=False), MLMRegressor()]),
+    n=st.integers(60, 200),
+    inputs=st.integers(2, 12),
+    n_folds=st.integers(3, 6),
+    seed=st.integers(0, 100),
+)
+def test_any_table_gets_the_answer_of_float64(model, n, inputs, n_folds, seed):
+    X, Y, new = problem(n, inputs, seed=seed)
+    against_float64(EnsembleOfChains(model, orders=ORDERS[:1], cv=n_folds, random_state=0), X, Y, new)
+
+
+@pytest.mark.parametrize("model", [EMLMRegressor(), MLMRegressor()], ids=repr)
+@pytest.mark.parametrize("kind", ["groups", "odd targets", "gaps", "close rows", "overlapping folds"])
+def test_awkward_tables(kind, model):
+    X, Y, new = problem(160, inputs=6, targets=4)
+    cv = 4
+    fit = {}
+    if kind == "groups":
+        cv = GroupKFold(4)
+        fit = {"groups": np.digitize(X[:, 0], [0.1, 0.4, 0.7])}
+    elif kind == "odd targets":
+        Y[:, 0] = 3
+        Y[:, 1] = Y[:, 1] > np.median(Y[:, 1])
+    elif kind == "gaps":
+        Y[::7, 2] = np.nan
+    elif kind == "close rows":
+        X[1] = X[0] + 1e-7
+    else:
+        cv = ShuffleSplit(4, test_size=0.6, random_state=0)
+    chains = EnsembleOfChains(model, orders=[(0, 1, 2, 3), (3, 2, 1, 0)], cv=cv, random_state=0)
+    solved = against_float64(chains, X, Y, new, **fit)
+    assert kind == "close rows" or bool(solved) == (kind != "overlapping folds")
+
+
+def test_a_route_that_is_too_slow_is_not_tried_again(monkeypatch):
+    solved = make_large(monkeypatch)
+    widths = []
+
+    def too_slow(shared, points, Z):
+        widths.append(points.shape[1])
+        raise np.linalg.LinAlgError
+
+    monkeypatch.setattr(stages, "solve_link", too_slow)
+    X, Y, _ = problem(100)
+    EnsembleOfChains(EMLMRegressor(), orders=ORDERS, cv=4, random_state=0).fit(X, Y)
+    assert widths == [X.shape[1] + 1]
+    assert solved["hold_out_by_iteration"] == 2
+
+
+def test_the_routes_are_left_out_when_their_memory_is_lacking(monkeypatch):
+    solved = make_large(monkeypatch)
+    monkeypatch.setattr(stages, "has_memory", lambda _: False)
+    X, Y, _ = problem(50)
+    EnsembleOfChains(EMLMRegressor(), random_state=0).fit(X, Y)
+    assert not solved
+
+
+def test_threads_give_the_same_chains(monkeypatch):
+    make_large(monkeypatch)
+    X, Y, new = problem(300, inputs=8)
+    model = EnsembleOfChains(EMLMRegressor(), orders=ORDERS, cv=4, random_state=0)
+    predicted = []
+    for n_threads in (1, 2):
+        with threadpool_limits(n_threads):
+            predicted.append(clone(model).fit(X, Y).predict(new))
+    with parallel_config("threading"):
+        predicted.append(clone(model).set_params(n_jobs=2).fit(X, Y).predict(new))
+    for other in predicted[1:]:
+        assert_close(other, predicted[0], Y)
