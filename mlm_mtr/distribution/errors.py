@@ -53,7 +53,7 @@ def median_step(u: Array) -> Callable[[Array], Array]:
     """The steps towards the median of u."""
     return lambda eta: np.tanh(SHARPNESS * (u - eta))
 
-# %% ../../nbs/distribution/04_errors.ipynb #a104d917
+# %% ../../nbs/distribution/04_errors.ipynb #a23452bc
 ROWS_FOR_SKEW = 40
 
 
@@ -68,7 +68,9 @@ def fit_curve(ridges: list[Ridge], step: Callable[[Array], Array]) -> tuple[Arra
     return np.concatenate(coefficients), curve
 
 
-def fit_curves(residuals: Array, blocks: list[Array], weights: Array, folds: Index) -> tuple[Array, Array]:
+def fit_curves(
+    residuals: Array, blocks: list[Array], weights: Array, folds: Index, skewed: bool
+) -> tuple[Array, Array]:
     """The four curves' coefficients and out-of-fold values, as columns, for residuals of mean size 1."""
     B = np.zeros((sum(block.shape[1] for block in blocks), 4))
     curves = np.zeros((len(residuals), 4))
@@ -76,7 +78,7 @@ def fit_curves(residuals: Array, blocks: list[Array], weights: Array, folds: Ind
         return B, curves
     ridges = [Ridge(block, weights, folds) for block in blocks]
     B[:, 0], curves[:, 0] = fit_curve(ridges, size_step(np.abs(residuals)))
-    if len(residuals) < ROWS_FOR_SKEW:
+    if not skewed or len(residuals) < ROWS_FOR_SKEW:
         return B, curves
     u = residuals * np.exp(-curves[:, 0])
     B[:, 1], curves[:, 1] = fit_curve(ridges, median_step(u))
@@ -98,10 +100,10 @@ class ErrorModel:
 
 
 def learn_errors(
-    residuals: Array, blocks: list[Array], weights: Array, folds: Index, least_unit: float
+    residuals: Array, blocks: list[Array], weights: Array, folds: Index, least_unit: float, skewed: bool = True
 ) -> tuple[ErrorModel, Shape]:
     """The model of these held-out residuals, and their out-of-fold shapes."""
     mean_size = np.average(np.abs(residuals), weights=weights) if len(residuals) else 0.0
     unit = max(float(mean_size), least_unit)
-    B, curves = fit_curves(residuals / unit, blocks, weights, folds)
+    B, curves = fit_curves(residuals / unit, blocks, weights, folds, skewed)
     return ErrorModel(unit, B), shape_of(curves, unit)

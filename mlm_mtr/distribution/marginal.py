@@ -6,7 +6,7 @@
 __all__ = ['GRID_EDGES', 'THREE_POINTS', 'PREDICTION_RAMPS', 'CLUE_RAMPS', 'LEAST_ROOM', 'LEAST_ERROR', 'Marginal', 'Certain',
            'Situation', 'Piles', 'learn_piles', 'all_clues', 'MarginalModel', 'out_of_fold_levels', 'learn_marginal']
 
-# %% ../../nbs/distribution/07_marginal.ipynb #cea07412
+# %% ../../nbs/distribution/07_marginal.ipynb #bfc643df
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from scipy.special import expit
 from .bounds import Chance, Support
 from .calibration import Calibration
 from .errors import ErrorModel, Shape, learn_errors
+from .horizon import with_opposite_drift
 from .smoothing import Ramps
 from ..runtime.arrays import Array, Index
 
@@ -174,7 +175,7 @@ class MarginalModel:
         shape = Shape(centre, np.hypot(growth * residuals.below, doubt), np.hypot(growth * residuals.above, doubt))
         return Marginal(self.support, *self.piles(situation.predicted, situation.doubt), shape, self.calibration)
 
-# %% ../../nbs/distribution/07_marginal.ipynb #a81aebc9
+# %% ../../nbs/distribution/07_marginal.ipynb #b282b4cb
 def out_of_fold_levels(scores: Array, weights: Array, folds: Index) -> Array:
     """Each score's level among those of the other folds."""
     levels = np.empty(len(scores))
@@ -185,7 +186,14 @@ def out_of_fold_levels(scores: Array, weights: Array, folds: Index) -> Array:
 
 
 def learn_marginal(
-    y: Array, situation: Situation, weights: Array, folds: Index, support: Support, spread: float, seed: int = 0
+    y: Array,
+    situation: Situation,
+    weights: Array,
+    folds: Index,
+    support: Support,
+    spread: float,
+    drifts: bool = False,
+    seed: int = 0,
 ) -> tuple[MarginalModel, Array, Array]:
     """The model of one target from held-out rows, with their levels and the sizes expected of their errors."""
     uniform = np.random.default_rng(seed).uniform(size=len(y))
@@ -197,12 +205,14 @@ def learn_marginal(
     counts = np.where(np.arange(clues.shape[1]) == 0, PREDICTION_RAMPS, CLUE_RAMPS)
     ramps = Ramps.learn(clues[body], counts)
     blocks = [ramps(clues), *situation.features]
+    drifts = drifts and len(body) == len(y)
     least_unit = LEAST_ERROR * spread / situation.growth.max() if len(body) else spread
     in_body = [block[body] for block in blocks]
-    errors, held_out = learn_errors(residuals[body], in_body, weights[body], folds[body], least_unit)
+    errors, held_out = learn_errors(residuals[body], in_body, weights[body], folds[body], least_unit, not drifts)
     scores = held_out.score(residuals[body, None])[:, 0]
     piles = learn_piles(support, y, situation.predicted, weights)
-    model = MarginalModel(support, spread, piles, ramps, errors, Calibration.learn(scores, weights[body]))
+    calibrating = with_opposite_drift(scores, weights, folds) if drifts else (scores, weights[body])
+    model = MarginalModel(support, spread, piles, ramps, errors, Calibration.learn(*calibrating))
 
     marginal = model.with_residuals(situation, errors(blocks))
     levels = np.where(at_low, uniform * marginal.at_low[:, 0], 1 - uniform * marginal.at_high[:, 0])

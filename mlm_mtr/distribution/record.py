@@ -27,7 +27,7 @@ class PointModel(Protocol):
     def place(self, values: Array) -> Array:
         """Rows × coordinates."""
 
-# %% ../../nbs/distribution/13_record.ipynb #ce9dea1c
+# %% ../../nbs/distribution/13_record.ipynb #c2db6b1f
 FOLDS = 5
 FOLDS_OF_FEW_ROWS = 10  # under FEW_ROWS, a regression would miss a fifth of them
 FEW_ROWS = 150
@@ -63,6 +63,13 @@ class Record:
             return self.groups[self.rows, None] == self.groups[others]
         untrained = np.array([~np.isin(others, train) for train, _ in self.splits])
         return untrained[self.split_of]
+
+    def in_time(self) -> bool:
+        """Whether the splits lie one after another: some test rows are then unseen by a whole other split."""
+        if len(self.splits) < 2:
+            return False
+        earlier_train, earlier_test = self.splits[1]
+        return self.strict and not np.isin(self.splits[0][1], np.concatenate([earlier_train, earlier_test])).any()
 
     def horizons(self) -> Array | None:
         """The time from its split's last training row to each held-out row, if the splits look forward."""

@@ -104,7 +104,7 @@ def bounds_of(schema: Schema) -> Array:
     """The targets' low and high bounds, as two rows."""
     return np.array([[target.low, target.high] for target in schema.targets]).T
 
-# %% ../../nbs/distribution/14_uncertainty.ipynb #4dbe8005
+# %% ../../nbs/distribution/14_uncertainty.ipynb #5d348e00
 @dataclass(frozen=True)
 class Uncertainty:
     """All that is learnt about a model's errors."""
@@ -132,7 +132,14 @@ def learn_uncertainty(model: PointModel, schema: Schema, record: Record) -> Unce
         rows = np.flatnonzero(~np.isnan(Y[:, j]))
         support = Support.learn(y, target.low, target.high)
         marginal, levels[rows, j], sizes[rows, j] = learn_marginal(
-            Y[rows, j], situation.take(rows), weights[rows], folds[rows], support, surveyor.spreads[j], seed=j
+            Y[rows, j],
+            situation.take(rows),
+            weights[rows],
+            folds[rows],
+            support,
+            surveyor.spreads[j],
+            record.in_time(),
+            seed=j,
         )
         marginals.append(marginal)
     predicted = np.column_stack([situation.predicted for situation in situations])
