@@ -7,7 +7,7 @@ __all__ = ['ORDINARY_ROWS', 'MOST_SUSPECTS', 'RECOGNISED', 'MANY_REPEATS', 'Atte
            'screened', 'judged', 'train_robustly', 'tell_about_targets', 'tell_about_repeats', 'FittedAdaptive',
            'record_of', 'train_table', 'finish', 'fit_adaptive']
 
-# %% ../../nbs/adaptive/19_whole_fit.ipynb #14e6005f
+# %% ../../nbs/adaptive/19_whole_fit.ipynb #6e0b1cd5
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +17,7 @@ import numpy as np
 from .distinct_rows import Table, distinct_rows, read_table
 from .ensemble import Ensemble
 from .examples import Examples
+from .folds import precedes
 from .importance import importances, probe_rows
 from .training import HeldOut, train
 from ..data.checks import count_references
@@ -137,7 +138,7 @@ def tell_about_repeats(number: Index) -> None:
             stacklevel=5,
         )
 
-# %% ../../nbs/adaptive/19_whole_fit.ipynb #a5c9955a
+# %% ../../nbs/adaptive/19_whole_fit.ipynb #43a6598e
 @dataclass(frozen=True)
 class FittedAdaptive:
     """All that the adaptive model learns."""
@@ -163,14 +164,18 @@ def record_of(final: Attempt, own_splits: bool) -> Record:
     distinct = final.examples
     held_out = final.held_out
     order = np.argsort(held_out.rows)
+    strict = own_splits or distinct.times is not None
+    splits = held_out.splits
+    in_time = precedes(splits[1], splits[0]) if len(splits) > 1 else distinct.times is not None
     return Record(
         values=distinct.values,
         Y=distinct.Y,
         weights=distinct.weights,
         groups=np.arange(len(distinct.Y)) if distinct.groups is None else distinct.groups,
         time=final.ensemble.time,
-        splits=held_out.splits,
-        strict=own_splits or distinct.times is not None,
+        splits=splits,
+        strict=strict,
+        in_time=strict and in_time,
         rows=held_out.rows[order],
         split_of=held_out.fold[order],
         predicted=held_out.predicted[order],

@@ -53,8 +53,8 @@ def median_step(u: Array) -> Callable[[Array], Array]:
     """The steps towards the median of u."""
     return lambda eta: np.tanh(SHARPNESS * (u - eta))
 
-# %% ../../nbs/distribution/04_errors.ipynb #a23452bc
-ROWS_FOR_SKEW = 40
+# %% ../../nbs/distribution/04_errors.ipynb #877820d3
+ROWS_FOR_SKEW = 200
 
 
 def fit_curve(ridges: list[Ridge], step: Callable[[Array], Array]) -> tuple[Array, Array]:

@@ -27,7 +27,7 @@ class PointModel(Protocol):
     def place(self, values: Array) -> Array:
         """Rows × coordinates."""
 
-# %% ../../nbs/distribution/13_record.ipynb #c2db6b1f
+# %% ../../nbs/distribution/13_record.ipynb #c3d58902
 FOLDS = 5
 FOLDS_OF_FEW_ROWS = 10  # under FEW_ROWS, a regression would miss a fifth of them
 FEW_ROWS = 150
@@ -44,6 +44,7 @@ class Record:
     time: int | None  # the input that is the time
     splits: list[Split]
     strict: bool
+    in_time: bool  # whether each split tests what follows its training rows
     rows: Index  # the held-out rows, ascending; the remaining fields have a row for each
     split_of: Index
     predicted: Array  # NaN where a fold had nothing to learn a target from
@@ -63,13 +64,6 @@ class Record:
             return self.groups[self.rows, None] == self.groups[others]
         untrained = np.array([~np.isin(others, train) for train, _ in self.splits])
         return untrained[self.split_of]
-
-    def in_time(self) -> bool:
-        """Whether the splits lie one after another: some test rows are then unseen by a whole other split."""
-        if len(self.splits) < 2:
-            return False
-        earlier_train, earlier_test = self.splits[1]
-        return self.strict and not np.isin(self.splits[0][1], np.concatenate([earlier_train, earlier_test])).any()
 
     def horizons(self) -> Array | None:
         """The time from its split's last training row to each held-out row, if the splits look forward."""

@@ -16,7 +16,7 @@ from ..linalg.dense import eigh
 from ..linalg.products import gram, matmul, matvec
 from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/distribution/03_smoothing.ipynb #37151f01
+# %% ../../nbs/distribution/03_smoothing.ipynb #1c0d23ad
 CONSTANT = 100.0
 
 
@@ -30,8 +30,8 @@ class Ramps:
     heights: Array
 
     @classmethod
-    def learn(cls, X: Array, counts: Index) -> "Ramps":
-        """For each column with a count, one long ramp and that many short ones."""
+    def learn(cls, X: Array, counts: Index, steepest: Array | float = np.inf) -> "Ramps":
+        """For each column with a count, one long ramp and that many short ones, none steeper than `steepest`."""
         ramps: list[tuple[float, ...]] = []
         for column in np.flatnonzero(counts) if len(X) else []:
             x = np.sort(X[:, column]).astype(float)
@@ -42,22 +42,23 @@ class Ramps:
             if len(knots) > 2:
                 ramps += [(column, start, end, 1.0) for start, end in pairwise(knots)]
         columns, starts, ends, heights = np.reshape(ramps, (-1, 4)).T
-        return cls(columns.astype(np.intp), starts, ends, heights)
+        columns = columns.astype(np.intp)
+        slopes = np.broadcast_to(steepest, len(counts))[columns]
+        return cls(columns, starts, ends, np.minimum(heights, slopes * (ends - starts)))
 
     def __call__(self, X: Array) -> Array:
         risen = np.clip((X[:, self.columns] - self.starts) / (self.ends - self.starts), 0, 1)
         return np.column_stack([np.full(len(X), CONSTANT), risen * self.heights])
 
-# %% ../../nbs/distribution/03_smoothing.ipynb #b3d79e7f
-PENALTIES = 10 ** np.arange(0, 5.1, 0.5)
+# %% ../../nbs/distribution/03_smoothing.ipynb #e5fc2b7b
+PENALTIES = 10 ** np.arange(1, 5.1, 0.5)  # at the least, a ramp needs about ten rows to earn its coefficient
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A regression's coefficients, and its prediction for each row: with all rows, and without the row's fold."""
+    """A regression's coefficients, and its prediction for each row without that row's fold."""
 
     coefficients: Array
-    fitted: Array
     out_of_fold: Array
 
 
@@ -89,9 +90,9 @@ class Ridge:
             out_of_fold[rows] = matmul(part, self._path(spectrum, total - own))
         best = np.argmin(self.weights @ (out_of_fold - t[:, None]) ** 2)
         coefficients = self._path(self.spectrum, total)[:, best]
-        return Fit(coefficients, matvec(self.F, coefficients), out_of_fold[:, best])
+        return Fit(coefficients, out_of_fold[:, best])
 
-# %% ../../nbs/distribution/03_smoothing.ipynb #aedd2d02
+# %% ../../nbs/distribution/03_smoothing.ipynb #28911d9c
 ROUNDS = 4  # a round can change a size e-fold; more rounds don't change the intervals' scores
 
 
@@ -99,5 +100,5 @@ def fisher_scoring(ridge: Ridge, step: Callable[[Array], Array], start: Array) -
     """The curve to add to `start`, so that the rows' steps balance."""
     fit = ridge(step(start))
     for _ in range(ROUNDS - 1):
-        fit = ridge(fit.fitted + step(start + fit.fitted))
+        fit = ridge(fit.out_of_fold + step(start + fit.out_of_fold))
     return fit

@@ -104,7 +104,7 @@ def bounds_of(schema: Schema) -> Array:
     """The targets' low and high bounds, as two rows."""
     return np.array([[target.low, target.high] for target in schema.targets]).T
 
-# %% ../../nbs/distribution/14_uncertainty.ipynb #5d348e00
+# %% ../../nbs/distribution/14_uncertainty.ipynb #b0d82724
 @dataclass(frozen=True)
 class Uncertainty:
     """All that is learnt about a model's errors."""
@@ -138,7 +138,7 @@ def learn_uncertainty(model: PointModel, schema: Schema, record: Record) -> Unce
             folds[rows],
             support,
             surveyor.spreads[j],
-            record.in_time(),
+            record.in_time,
             seed=j,
         )
         marginals.append(marginal)
