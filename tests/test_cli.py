@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import duckdb
@@ -246,3 +247,49 @@ def test_predict_remembers_the_order_of_dates_and_sees_a_constant_change(run):
     status, said = run("predict m new.csv -o out.csv")
     assert status == 0 and "'oven' was always 180" in said
     np.testing.assert_allclose(pd.read_csv("out.csv").y, [3, 4], atol=1)
+
+
+def test_predict_gives_what_the_models_methods_give(run, fitted):
+    new = pd.DataFrame({"a": [0.2, 0.9], "soil": ["clay", "sand"], "y": [1.5, np.nan]})
+    new.to_csv("new.csv", index=False)
+    options = "--quantiles 0.1,0.5 --limits y=0.5:,luck=:1 --known --novelty --interval 0.8"
+    assert run(f"predict m new.csv -o out.csv {options}")[0] == 0
+    out = pd.read_csv("out.csv")
+    ends = ["", "_lower", "_upper", "_q0.1", "_q0.5"]
+    assert list(out) == [name + end for name in ("y", "luck") for end in ends] + ["probability", "novelty"]
+    X = new[["a", "soil"]]
+    known = new.reindex(columns=["y", "luck"])
+    assert out.y[0] == 1.5
+    np.testing.assert_allclose(out[["y", "luck"]], fitted.predict(X, known=known))
+    np.testing.assert_allclose(out[["y_lower", "luck_lower"]], fitted.predict_interval(X, 0.8, known=known)[0])
+    quantiles = fitted.predict_quantiles(X, [0.1, 0.5], known=known)
+    np.testing.assert_allclose(out[["luck_q0.1", "luck_q0.5"]], quantiles[:, 1])
+    limits = {"y": (0.5, None), "luck": (None, 1)}
+    np.testing.assert_allclose(out.probability, fitted.predict_probability(X, limits, known=known))
+    np.testing.assert_allclose(out.novelty, fitted.novelty(X))
+    X.to_csv("new.csv", index=False)
+    assert "no column 'y', 'luck'" in run("predict m new.csv -o out.csv --known")[1]
+    assert "'a', which is not a target" in run("predict m new.csv -o out.csv --limits a=0:")[1]
+
+
+def test_bounds_and_weights_reach_the_model(run):
+    assert run("fit data.csv --targets y -o m --drop id,luck --weights site --bounds y=:1.8")[0] == 0
+    frame = pd.read_csv("data.csv", float_precision="round_trip")
+    X = frame[["a", "soil"]]
+    with warnings.catch_warnings(action="ignore"):
+        model = mlm_mtr.AdaptiveEMLMRegressor(bounds={"y": (None, 1.8)}, random_state=0)
+        model.fit(X, frame[["y"]], sample_weight=frame.site)
+    np.testing.assert_allclose(mlm_mtr.load("m").predict(X), model.predict(X))
+    assert model.predict(X).max() <= 1.8 < frame.y.max()
+
+
+def test_the_time_is_an_input_unless_it_is_dropped(run):
+    frame = samples(60).assign(day=pd.date_range("2024-01-01", periods=60), y=np.arange(60) + 0.5)
+    frame[["day", "a", "y"]].to_csv("data.csv", index=False)
+    Path("new.csv").write_text("a\n0.5\n")
+    assert run("fit data.csv --targets y --time day -o m")[0] == 0
+    status, said = run("predict m new.csv -o out.csv")
+    assert status == 0 and "'day' is the time, and is missing" in said
+    assert pd.read_csv("out.csv").y[0] == pytest.approx(59.5, abs=3)
+    assert run("fit data.csv --targets y --time day --drop day -o m")[0] == 0
+    assert mlm_mtr.load("m").schema_.input_names == ["a"]

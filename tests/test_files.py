@@ -254,3 +254,21 @@ def test_summaries_are_left_out_and_named(rows, left_out, drop, text):
 def test_labels_that_only_sound_like_summaries_stay(labels, text):
     rows = [f"{label},{7**i}" for i, label in enumerate(labels.split())]
     assert text(" / ".join(["x,y", *rows])).x.tolist() == labels.split()
+
+
+@pytest.mark.parametrize("decimal", [None, ".", ","])
+@pytest.mark.parametrize(
+    "cell", ["1.500", "1,500", "+1", "1e3", ".5", "5.", "nan", "-", "0x10", "1d3", "1 000", "1,2,3"]
+)
+def test_later_blocks_read_a_number_as_the_first_does(cell, decimal, text, monkeypatch):
+    """Once a column is known to hold numbers, it takes a faster way."""
+    monkeypatch.setattr("mlm_mtr.io.source.BLOCK_CELLS", 1)
+    results = []
+    for place in (0, 120):
+        cells = list(range(120))
+        cells.insert(place, cell)
+        try:
+            results.append(str(text(column(*cells), decimal=decimal).x.iloc[place]))
+        except ValueError:
+            results.append("refused")
+    assert results[0] == results[1]

@@ -89,7 +89,7 @@ def test_a_frame_and_its_file_give_the_same_model_and_warnings(run, as_text):
         }
     )
     frame.to_csv("table.csv", index=False)
-    frame = pd.read_csv("table.csv", dtype=str) if as_text else frame
+    frame = pd.read_csv("table.csv", dtype=str).astype({"customer": int}) if as_text else frame
     X = frame.drop(columns="y")
     with warnings.catch_warnings(record=True, action="always") as caught:
         model = mlm_mtr.AdaptiveEMLMRegressor(random_state=0).fit(X, frame[["y"]].astype(float))

@@ -19,11 +19,12 @@ import pandas as pd
 from .clocks import read_time_of_day
 from .spelling import Cause, UnreadableError
 
-# %% ../../nbs/data/23_dates.ipynb #2005c53a
+# %% ../../nbs/data/23_dates.ipynb #e8fdce85
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 _YEAR = r"(?:\d{4}|\d\d)"
 _OPEN_DAY = rf"(\d\d?)[-/.](\d\d?)[-/.]({_YEAR})"
+_QUARTER = r"(\d{4})[- ]?q([1-4])"
 _DAYS = [
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",  # 2024/2/1
     r"\d{4}-(?:0[1-9]|1[012])",  # 2024-02
@@ -31,7 +32,8 @@ _DAYS = [
     rf"\d\d?[a-z.]*[-/ ]?{_MONTH},?[-/ ]?{_YEAR}",  # 1st February 2024, 01-Feb-24
     rf"{_MONTH} \d\d?[a-z]*,?[- ]?{_YEAR}",  # Feb 1, 2024
     rf"{_MONTH}[- ]\d{{4}}",  # Feb 2024
-    rf"\d{{4}}[- ]{_MONTH}[- ]\d\d?",  # 2024-Feb-01
+    rf"\d{{4}},?[- ]+{_MONTH}(?:[- ]\d\d?)?",  # 2024-Feb-01, 2024 Feb
+    _QUARTER,  # 2024 Q1
 ]
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _DATE = re.compile(rf"(?:{_WEEKDAY})?(?P<day>{'|'.join(_DAYS)})(?:(?:,?\s+|t)(?P<rest>\d.*))?")
@@ -41,7 +43,7 @@ def looks_like_date(text: str) -> bool:
     """Whether the text has the form of a date. It may still be one that doesn't exist."""
     return _DATE.fullmatch(text.strip().lower()) is not None
 
-# %% ../../nbs/data/23_dates.ipynb #1f8042fb
+# %% ../../nbs/data/23_dates.ipynb #a94e4114
 FIRST_SHORT_YEAR = 1969
 NOT_A_DATE = Cause(
     "can't be read as a date",
@@ -76,6 +78,9 @@ def full_year(digits: str) -> int:
 
 
 def _read_day(text: str, order: str | None) -> datetime:
+    quarter = re.fullmatch(_QUARTER, text)
+    if quarter:
+        return datetime(int(quarter[1]), 3 * int(quarter[2]) - 2, 1)
     numbers = re.findall(r"\d+", text)
     named = re.search(_MONTH, text)
     if named:  # the other numbers are the day and the year, in either order, or the year alone

@@ -21,10 +21,12 @@ from .numbers import ANSWERS, INFINITE, UNKNOWN_MARK, read_number
 from .spelling import Spelling, UnreadableError
 from .surprises import Surprise, tell
 
-# %% ../../nbs/data/25_kinds.ipynb #cdd3fa44
+# %% ../../nbs/data/25_kinds.ipynb #342b0e50
 _DIGITS = r"[.,]?\d[\d.,'’\s]*(?:e[+-]?\d+)?"
 _MARKED = re.compile(rf"(?:[<>≤≥~=$€£¥(+−-] ?)*{_DIGITS}[)+-]?(?: ?[%€$£¥°]\w?| [a-zµ/]{{1,5}})?", re.IGNORECASE)
-_LETTERED = re.compile(rf"[+-]?{_DIGITS}(?!(?:st|nd|rd|th)$)[^\W\d][\w/]{{0,9}}|(?:[A-Z]{{3}} |USD|EUR|GBP)-?{_DIGITS}")
+_LETTERED = re.compile(
+    rf"[+-]?{_DIGITS}(?!(?:st|nd|rd|th)$)[^\W\d_][\w/]{{0,9}}|(?:[A-Z]{{3}} |USD|EUR|GBP)-?{_DIGITS}"
+)
 _SEASON = re.compile(r"\d{4}-(?:00|1[3-9]|[2-9]\d)")  # 2012-13, which makes 2009-10 a season too, and not October
 
 

@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['MOST_PROBLEMS', 'ANSWER_ROWS', 'convert', 'Converter']
 
-# %% ../../nbs/io/27_converting.ipynb #449b77e6
+# %% ../../nbs/io/27_converting.ipynb #72f9e9d7
 from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.cells import read_cells
 from ..data.dates import order_shown
@@ -19,6 +21,7 @@ from ..data.numbers import ANSWERS
 from ..data.spelling import Problem, Spelling, describe
 from ..data.surprises import Surprise, tell
 from .reading import Table
+from .source import is_arrow_text
 
 # %% ../../nbs/io/27_converting.ipynb #3629bcab
 def convert(cells: pd.Series, kind: str, spelling: Spelling) -> tuple[pd.Series, list[Problem]]:
@@ -35,7 +38,35 @@ def convert(cells: pd.Series, kind: str, spelling: Spelling) -> tuple[pd.Series,
         values = pd.Series(times, cells.index, object, cells.name)
     return values, problems
 
-# %% ../../nbs/io/27_converting.ipynb #c8400632
+# %% ../../nbs/io/27_converting.ipynb #8d7935d7
+_USUAL_GAPS = pa.array(["", "NA", "N/A", "n/a", "?", "-"])
+
+
+def _clean_numbers(cells: pd.Series, decimal: str | None) -> pd.Series | None:
+    """The values of Arrow text that holds only plain numbers and the usual gaps, or else None."""
+    text = pa.array(cells)
+    if decimal == ",":
+        if pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    text = pc.if_else(pc.is_in(text, _USUAL_GAPS), None, text)
+    try:
+        numbers = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return pd.Series(numbers, cells.index, name=cells.name)
+
+
+def _unpacked(cells: pd.Series, kind: str | None, decimal: str | None) -> pd.Series:
+    """A column of a block without Arrow's types."""
+    if is_arrow_text(cells):
+        numbers = _clean_numbers(cells, decimal) if kind == "number" else None
+        if numbers is not None:
+            return numbers
+        return pd.Series(cells.to_numpy(object, na_value=None), cells.index, object, cells.name)
+    return cells if cells.dtype == object else plain_type(plain_type(cells))  # Arrow's type may wrap one of pandas'
+
+# %% ../../nbs/io/27_converting.ipynb #a874ed4a
 MOST_PROBLEMS = 100_000  # cells
 ANSWER_ROWS = 20  # in which a column of yes and no shows itself
 
@@ -56,7 +87,7 @@ class Converter:
         """The columns of the block whose kind is known by now."""
         columns = {}
         for name, kind in self.kinds.items():
-            cells = plain_type(plain_type(block[name]))  # Arrow's type may wrap one of pandas' own
+            cells = _unpacked(block[name], kind, self.spelling.decimal)
             kind = self.kinds[name] = kind or self._kind(cells)
             if kind is not None:
                 columns[name], problems = convert(cells, kind, self._spelling(cells, kind))

@@ -55,7 +55,7 @@ def _input_columns(schema: Schema, table: Table, others: Sequence[str]) -> dict[
     present = {*needed, *optional} & set(table.columns)
     return {j: name for j, name in enumerate(names) if name in present}
 
-# %% ../../nbs/io/31_new_rows.ipynb #b23bb171
+# %% ../../nbs/io/31_new_rows.ipynb #13947ed6
 def _mark_shown(cells: list[str]) -> str | None:
     """The decimal mark, if some numbers can be read with it alone, and none with the other alone."""
     marks = set()
@@ -67,7 +67,7 @@ def _mark_shown(cells: list[str]) -> str | None:
 
 def _text_of(kind: str, block: pd.DataFrame, kinds: dict[str, str]) -> list[str]:
     """The distinct cells of text in the columns of one kind."""
-    columns = (block[name].tolist() for name in kinds if kinds[name] == kind)
+    columns = (block[name].astype(object).tolist() for name in kinds if kinds[name] == kind)
     return list({cell for column in columns for cell in column if isinstance(cell, str)})
 
 
@@ -80,7 +80,7 @@ def _spelling(given: Spelling, stored: Spelling, first: pd.DataFrame, kinds: dic
         dates = order_shown(_text_of("date", first, kinds)) or dates
     return Spelling(decimal, dates, stored.labels, (*stored.missing, *given.missing))
 
-# %% ../../nbs/io/31_new_rows.ipynb #4e9d67e9
+# %% ../../nbs/io/31_new_rows.ipynb #fd163cf8
 @dataclass(frozen=True)
 class NewRows:
     """Rows for a fitted model. Their index holds their numbers in the sheet."""
@@ -104,6 +104,8 @@ class NewFile:
 
     def rows(self, columns: pd.DataFrame, kept: pd.DataFrame) -> NewRows:
         """The converted columns under the model's names."""
+        if self.table.grid.separator is not None:
+            kept = kept.mask(kept.isin([""]))  # which is how a text file writes a gap
         X = pd.DataFrame({j: columns[name] for j, name in self.inputs.items()}, columns.index, copy=False)
         X = X.set_axis([self.schema.input_names[j] for j in self.inputs], axis=1)
         if not self.schema.named_inputs:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OTHER_FORMATS', 'ARFF_WEIGHTS', 'MAX_COLUMNS', 'filled', 'Table', 'tell_flaws', 'require_columns', 'open_table']
 
-# %% ../../nbs/io/26_reading.ipynb #73392609
+# %% ../../nbs/io/26_reading.ipynb #ad4a8991
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -23,11 +23,12 @@ from ..data.spelling import MOST_LISTED, name_cells, name_rows
 from ..data.surprises import Surprise, tell
 from .arff_files import read_arff
 from .header import find_header, header_rows, names_in, plain_name
-from .source import Grid, Source, check_size
+from .parquet import open_parquet
+from .source import Grid, Source, check_size, is_arrow_text
 from .text_files import open_text
 from .workbooks import read_workbook
 
-# %% ../../nbs/io/26_reading.ipynb #dd5bbc92
+# %% ../../nbs/io/26_reading.ipynb #11adf156
 OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".gz", ".zip")
 ARFF_WEIGHTS = "@weight"
 
@@ -53,8 +54,6 @@ def _open_grid(source: Source, wanted: Sequence[str], stack: ExitStack) -> Grid:
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(source)
     if suffix in (".parquet", ".pq"):
-        from mlm_mtr.io.parquet import open_parquet  # Arrow is slow to import
-
         return stack.enter_context(open_parquet(source))
     header_row = None if source.header is None else header_rows(source.header).start
     try:
@@ -67,11 +66,13 @@ def _open_grid(source: Source, wanted: Sequence[str], stack: ExitStack) -> Grid:
     except LookupError as error:
         raise ValueError(f"--encoding {source.encoding} is not known. Try utf-8, cp1252 or utf-16.") from error
 
-# %% ../../nbs/io/26_reading.ipynb #ebf21d35
+# %% ../../nbs/io/26_reading.ipynb #63840d4f
 def filled(cells: pd.Series) -> pd.Series:
     """The cells that hold more than spaces."""
     cells = cells.dropna()
-    if cells.dtype.kind not in "OU":
+    if is_arrow_text(cells):
+        return cells[cells.str.strip() != ""]
+    if cells.dtype != object:
         return cells
     return cells[np.array([not isinstance(cell, str) or bool(cell.strip()) for cell in cells.tolist()], bool)]
 
@@ -79,9 +80,11 @@ def filled(cells: pd.Series) -> pd.Series:
 def _without_empty_rows(block: pd.DataFrame) -> pd.DataFrame:
     empty = block.index
     for position in block.columns:
-        empty = empty.difference(filled(block.loc[empty, position]).index)
-        if empty.empty:
+        cells = block[position].reindex(empty)
+        used = filled(cells)
+        if len(used) == len(cells):
             return block
+        empty = empty.drop(used.index)
     return block.drop(empty)
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LABEL_COLUMNS', 'TOLERANCE', 'RARE', 'suspects', 'summaries', 'with_notes']
 
-# %% ../../nbs/io/28_summaries.ipynb #c7b76006
+# %% ../../nbs/io/28_summaries.ipynb #759c5d4b
 import re
 import warnings
 from collections.abc import Iterator
@@ -17,9 +17,10 @@ import pandas as pd
 from ..data.kinds import form_of
 from ..data.spelling import name_cells
 from .reading import filled
+from .source import is_arrow_text
 from ..runtime.arrays import Array
 
-# %% ../../nbs/io/28_summaries.ipynb #b70886fb
+# %% ../../nbs/io/28_summaries.ipynb #1174fdc5
 LABEL_COLUMNS = 3  # in which a summary's word is sought
 _TOTAL = r"(?:grand |sub[- ]?)?totals?|sums?|summe|gesamt|totaal|totale"
 _MEAN = r"mean|average|avg|mittelwert|moyenne"
@@ -37,9 +38,13 @@ def suspects(block: pd.DataFrame) -> pd.Series:
     """For each row that may be a summary, the cell that says so."""
     found = [pd.Series([], block.index[:0], object)]
     for _, cells in block.iloc[:, :LABEL_COLUMNS].items():
+        if is_arrow_text(cells):
+            cells = cells[cells.str.contains("[A-Za-z]", na=False)]
         if cells.dtype.kind in "OU":
-            words = {cell for cell in cells.tolist() if isinstance(cell, str) and _STATISTIC.fullmatch(_word(cell))}
-            found.append(cells[cells.isin(words)].astype(object))
+            cells = cells.astype(object)
+            texts = {cell for cell in cells.tolist() if isinstance(cell, str)}
+            summary_texts = {text for text in texts if _STATISTIC.fullmatch(_word(text))}
+            found.append(cells[[isinstance(cell, str) and cell in summary_texts for cell in cells.tolist()]])
     words = pd.concat([part for part in found if len(part)] or found)
     return words[~words.index.duplicated()].sort_index()
 

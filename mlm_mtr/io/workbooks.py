@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['ERRORS', 'read_workbook']
 
-# %% ../../nbs/io/22_workbooks.ipynb #91fbce62
+# %% ../../nbs/io/22_workbooks.ipynb #7d4c4998
 import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import IO, Any
 from xml.etree.ElementTree import iterparse
 from zipfile import BadZipFile
@@ -20,7 +20,7 @@ from openpyxl.cell.cell import ERROR_CODES
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
-from .source import HEADER_ROWS, Flaw, Grid, Source, as_block, check_size, damaged
+from .source import HEADER_ROWS, Flaw, Grid, Source, check_size, damaged
 
 # %% ../../nbs/io/22_workbooks.ipynb #86734278
 def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
@@ -64,7 +64,7 @@ def _fill_merged(cells: pd.DataFrame, merged: list[str]) -> None:
         if bottom > top and top in cells.index and column - 1 in cells.columns:
             cells.loc[top:bottom, column - 1] = cells.at[top, column - 1]
 
-# %% ../../nbs/io/22_workbooks.ipynb #68ba1ce3
+# %% ../../nbs/io/22_workbooks.ipynb #87627bb1
 ERRORS = frozenset(ERROR_CODES) | {"#SPILL!", "#CALC!"}
 
 
@@ -99,7 +99,7 @@ def read_workbook(source: Source) -> Grid:
         raise damaged(source.path, error) from error
     while rows and not _holds_something(rows[-1]):
         rows.pop()
-    cells = as_block(rows, first=1)
+    cells = pd.DataFrame(dict(enumerate(zip_longest(*rows))), range(1, len(rows) + 1), dtype=object)
     _fill_merged(cells, merged)
     flaws = _take_errors(cells)
     for row, column in map(coordinate_to_tuple, uncalculated):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ENDINGS', 'is_formula', 'check_ending', 'write_table']
 
-# %% ../../nbs/io/33_writing.ipynb #f815e1da
+# %% ../../nbs/io/33_writing.ipynb #5b43064c
 import re
 import warnings
 from collections.abc import Iterable
@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
 
 from .atomic import replacing
 from .sheets import MAX_SHEET_ROWS, write_workbook
 
-# %% ../../nbs/io/33_writing.ipynb #5e81b614
+# %% ../../nbs/io/33_writing.ipynb #edc8d8e2
 _SIGNED_NUMBER = re.compile(r"[+-](?:[\d.,'’\s]+(?:e[+-]?\d+)?%?|inf|-+)", re.IGNORECASE)
 
 
@@ -41,7 +43,7 @@ def _as_text(block: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
     block = block.rename(columns=marked)
     for j, (_, cells) in enumerate(block.items()):
         if cells.dtype.kind in "OU":
-            block.isetitem(j, pd.Series([marked(cell) for cell in cells.tolist()], block.index, object))
+            block.isetitem(j, pd.Series([marked(cell) for cell in cells.astype(object).tolist()], block.index, object))
     return block, next(iter(formulas), None)
 
 
@@ -61,23 +63,21 @@ def _write_csv(blocks: Iterable[pd.DataFrame], path: Path, verbatim: bool) -> No
             stacklevel=2,
         )
 
-# %% ../../nbs/io/33_writing.ipynb #2a918b14
+# %% ../../nbs/io/33_writing.ipynb #44b23099
 _ONE_TYPE = ("integer", "floating", "mixed-integer-float", "boolean", "datetime", "date", "time", "timedelta")
 
 
+def _arrow_column(cells: pd.Series) -> Any:
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) not in _ONE_TYPE:
+        return pa.array(cells.map(str, na_action="ignore").astype(object), pa.string(), from_pandas=True)
+    return pa.array(cells, from_pandas=True)
+
+
 def _write_parquet(blocks: Iterable[pd.DataFrame], path: Path) -> None:
-    import pyarrow as pa  # which is slow to import
-    from pyarrow.parquet import ParquetWriter
-
-    def column(cells: pd.Series) -> Any:
-        if cells.dtype == object and pd.api.types.infer_dtype(cells) not in _ONE_TYPE:
-            return pa.array(cells.map(str, na_action="ignore").astype(object), pa.string(), from_pandas=True)
-        return pa.array(cells, from_pandas=True)
-
     with ExitStack() as stack:
         writer = None
         for block in blocks:
-            table = pa.table([column(cells) for _, cells in block.items()], names=list(map(str, block.columns)))
+            table = pa.table([_arrow_column(cells) for _, cells in block.items()], names=list(map(str, block.columns)))
             writer = writer or stack.enter_context(ParquetWriter(path, table.schema))
             writer.write_table(table.cast(writer.schema))
 
