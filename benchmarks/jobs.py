@@ -33,9 +33,8 @@ from mlm_mtr import (
 )
 from mlm_mtr.papers.dias import table
 from mlm_mtr.papers.hamalainen import run, split_rows
+from mlm_mtr.theory.focuss import focuss_step
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from literal import focuss_step
 
 
 @dataclass
