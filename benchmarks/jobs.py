@@ -1,6 +1,5 @@
 """The jobs of the speed benchmark. `prepare` is not timed. It returns the work, which may return further figures."""
 
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,10 +30,10 @@ from mlm_mtr import (
     arrmse,
     datasets,
 )
+from mlm_mtr.linalg import products
 from mlm_mtr.papers.dias import table
 from mlm_mtr.papers.hamalainen import run, split_rows
 from mlm_mtr.theory.focuss import focuss_step
-
 
 
 @dataclass
@@ -86,8 +85,7 @@ def one_row(model):
     X, X_test, Y, _ = scm20d()
     model.fit(X, Y)
 
-    def work():  # times itself, as the profiler would slow so short a call
-        sys.setprofile(None)
+    def work():
         start = time.perf_counter()
         for row in X_test[:200]:
             model.predict(row[None])
@@ -98,7 +96,11 @@ def one_row(model):
 
 def matrix_product(dtype):
     A, B = np.ones((2, 3000, 3000), dtype)
-    return lambda: {"error": (A @ B)[0, 0] - 3000}
+
+    def work():
+        products.matmul(A, B)
+
+    return work
 
 
 def abalone():
@@ -131,13 +133,14 @@ def predict_csv(rows):
     from mlm_mtr.io.predicting import Request, predict_file
     from mlm_mtr.io.source import Source
 
+    names = list("abcdefghijklmno")
     X, X_test, Y, _ = synthetic(100, targets=1)
-    model = AdaptiveEMLMRegressor(random_state=0).fit(
-        pd.DataFrame(X[:, :15], columns=list(names := "abcdefghijklmno")), Y
-    )
-    folder, block = TemporaryDirectory(), pd.DataFrame(X_test[:, :15]).to_csv(header=False, float_format="%.6f")
-    with (path := Path(folder.name) / "rows.csv").open("w") as file:
-        file.writelines([f"id,{','.join(names)}\n", *[block] * (rows // 1000)])
+    model = AdaptiveEMLMRegressor(random_state=0).fit(pd.DataFrame(X[:, :15], columns=names), Y)
+    block = pd.DataFrame(X_test[:, :15]).to_csv(header=False, float_format="%.6f")
+    folder = TemporaryDirectory()
+    path = Path(folder.name) / "rows.csv"
+    with path.open("w") as file:
+        file.writelines([f"id,{','.join(names)}\n", *[block] * (rows // len(X_test))])
     request = Request(keep=["id"], interval=0.9)
     return lambda: {"rows": predict_file(model, Source(path), Path(folder.name) / "out.csv", request).n_rows}
 
@@ -167,21 +170,20 @@ def nystroem(K):
 
 
 UNIT = on_scm20d("KernelRidge", KernelRidge(kernel="rbf"), repeats=3)
+RATES = [Job(f"product {t}", "synthetic", 3000, partial(matrix_product, t), repeats=3) for t in ("float64", "float32")]
 STACK = paper_method("SST-EMLM", repeats=2)
 GROUPS = {
     "stack": [UNIT, STACK],
     "full": [
-        *[
-            Job(f"product {t}", "synthetic", 3000, partial(matrix_product, t), repeats=3)
-            for t in ("float64", "float32")
-        ],
+        *RATES,
         UNIT,
         on_scm20d("EMLM", EMLMRegressor(), repeats=3),
         STACK,
-        *[paper_method(name) for name in ("SST-MLM", "ERC-EMLM", "ERC-MLM")],
+        paper_method("SST-MLM", repeats=2),
         on_scm20d("RBFInterpolator", Interpolator()),
-        on_scm20d("RegressorChain, 2 links", RegressorChain(KernelRidge(), cv=10), targets=2),
     ],
+    "chains": [*RATES, UNIT, paper_method("ERC-EMLM"), paper_method("ERC-MLM")],
+    "peer_chain": [UNIT, on_scm20d("RegressorChain, 2 links", RegressorChain(KernelRidge(), cv=10), targets=2)],
     "one_row": [
         Job("KernelRidge", "scm20d", 7172, partial(one_row, KernelRidge(kernel="rbf")), repeats=3),
         Job("EMLM", "scm20d", 7172, partial(one_row, EMLMRegressor()), repeats=3),
@@ -192,9 +194,11 @@ GROUPS = {
     ],
     "full_rows": [
         *[on_synthetic("KernelRidge", KernelRidge(kernel="rbf"), rows) for rows in (2500, 5000, 10_000)],
-        *[on_synthetic("EMLM", EMLMRegressor(), rows) for rows in (2500, 5000, 10_000, 20_000, 40_000)],
+        *[on_synthetic("EMLM", EMLMRegressor(), rows) for rows in (2500, 5000, 10_000, 20_000)],
     ],
+    "largest": [*RATES, on_synthetic("EMLM", EMLMRegressor(), 40_000)],
     "million": [
+        *RATES,
         *[on_synthetic("Nystroem + Ridge", nystroem(2000), rows, 2000) for rows in (30_000, 100_000)],
         *[on_synthetic("EMLM", EMLMRegressor(2000), rows, 2000) for rows in (100_000, 1_000_000)],
     ],
@@ -220,9 +224,6 @@ GROUPS = {
             "EMLM, maximin": EMLMRegressor(K),
             "EMLM, random": EMLMRegressor(K, selection="random", random_state=0),
         }.items()
-    ],
-    "adaptive": [
-        on_synthetic("Adaptive EMLM", AdaptiveEMLMRegressor(random_state=0), rows) for rows in (1000, 200_000)
     ],
     "csv": [Job("mlm-mtr predict", "synthetic", 5_000_000, partial(predict_csv, 5_000_000))],
 }

@@ -22,9 +22,9 @@ from .refinement import solve_refined
 from .system import DistanceInverse, distance_triangle, inverse_block
 from ..theory.distances import DistancesTo
 
-# %% ../../nbs/solvers/21_float32.ipynb #f642cd09
+# %% ../../nbs/solvers/21_float32.ipynb #92b9c029
 TOLERANCE = 3e-6  # of a target's range: what 64 coordinates already cost the cubic MLM
-TYPICAL_ERROR = 1e-4  # of a float32 solve with some thousands of rows, as a share of its column's size
+TYPICAL_ERROR = 4e-5  # of a float32 solve with some thousands of rows, as a share of its column's size
 
 
 def accuracy_needed(importance: Array) -> Array:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEW_COLUMNS', 'MOST_FOLDS', 'LARGEST_FOLD', 'ROUTE_BYTES', 'float32_pays', 'Routes', 'fit_by_routes', 'StageSolver']
 
-# %% ../../nbs/solvers/23_stages.ipynb #79da7235
+# %% ../../nbs/solvers/23_stages.ipynb #8085b1f2
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,6 +16,7 @@ from ..data.rows import Rows
 from ..data.splits import Split
 from ..runtime.arrays import Array, Index
 from ..runtime.memory import has_memory
+from ..runtime.pool import side_by_side
 from .chain_links import SharedInputs, solve_link
 from .fitting import EncodingOf, fit_full
 from mlm_mtr.solvers.float32 import (
@@ -40,7 +41,7 @@ def float32_pays(n_rows: int, folds: FoldSystems, needed: Array) -> bool:
     refined = np.count_nonzero(needed < TYPICAL_ERROR)
     return bool(8 * folds.n_systems * refined < saved)
 
-# %% ../../nbs/solvers/23_stages.ipynb #4119e30c
+# %% ../../nbs/solvers/23_stages.ipynb #b7d602d5
 FEW_COLUMNS = 3  # a dozen steps for more columns would take as long as a factor
 
 
@@ -60,12 +61,15 @@ class Routes:
 
     @cached_property
     def input_blocks(self) -> InputBlocks:
+        """The part of that which a link with many columns borrows."""
         return InputBlocks(self.inputs, self.shared.fold_inverses)
 
     def borrow_inverse(self, points: Array, Z: Array, _: Array) -> Solution:
+        """Solve a link without a factor."""
         return solve_link(self.shared, points, Z)
 
     def borrow_blocks(self, points: Array, Z: Array, needed: Array) -> Solution:
+        """Solve a link with a factor, but without its inverse."""
         return hold_out_by_iteration(points, Z, self.input_blocks, needed)
 
     def solve(self, points: Array, Z: Array, needed: Array, is_link: bool, with_folds: bool) -> Solution | None:
@@ -83,7 +87,7 @@ class Routes:
                 return hold_out_in_float32(points, Z, folds, needed)
         return None
 
-# %% ../../nbs/solvers/23_stages.ipynb #10a0891f
+# %% ../../nbs/solvers/23_stages.ipynb #cd6b38e2
 def fit_by_routes(
     routes: Routes, table: Rows, folds: list[Index], encoding: OutputEncoding, is_link: bool
 ) -> Fitted | None:
@@ -98,7 +102,12 @@ def fit_by_routes(
 
     back = np.argsort(routes.order)
     Z_hat = Z - solution.E[back]
-    predictions = [encoding.decoder(np.delete(Y, F, axis=0))(Z_hat[F]) for F in folds]
+
+    def decode(F: Index) -> Array:
+        decoder = encoding.decoder(np.delete(Y, F, axis=0))
+        return decoder(Z_hat[F])
+
+    predictions = side_by_side(decode, folds)
     return DistanceMap(X, np.ascontiguousarray(solution.B[back]), encoding.decoder()), predictions
 
 # %% ../../nbs/solvers/23_stages.ipynb #87a34608
