@@ -97,7 +97,7 @@ def peak_gb():
 
 
 def dying_once(part, reads, partition_info):
-    """The partition, but the worker that reads the last but one for the sums kills itself, once."""
+    """The partition, but the worker that reads the third for the sums kills itself, once."""
     if partition_info["number"] == 2:
         with reads.open("a") as log:
             log.write("x")

@@ -42,10 +42,11 @@ def model():
 
 
 def test_a_small_table_gets_the_fit_in_memory():
-    frame = field_table(100)
-    marks = {"groups": np.arange(100) // 4, "time": "day", "sample_weight": np.arange(100) % 3}
-    spread = fitted(frame, targets="crop", **marks)
-    local = clone(MODEL).fit(frame[INPUTS], frame.crop, **marks)
+    frame = field_table(60)
+    marks = {"groups": np.arange(60) // 4, "time": "day", "sample_weight": np.arange(60) % 3}
+    model = AdaptiveEMLMRegressor(cv=2, random_state=0)
+    spread = fitted(frame, targets="crop", model=model, **marks)
+    local = clone(model).fit(frame[INPUTS], frame.crop, **marks)
     np.testing.assert_array_equal(
         spread.predict_interval(frame[INPUTS], 0.5), local.predict_interval(frame[INPUTS], 0.5)
     )
@@ -55,14 +56,17 @@ def test_the_rows_outside_the_sample_count(model):
     new = field_table(2000, seed=2)
     assert np.std(model.predict(new[INPUTS])[:, 0] - new.true_crop) < 0.1  # 300 rows alone give about 0.2
     lower, upper = model.predict_interval(new[INPUTS])
-    assert 0.85 < ((lower[:, 0] <= new.crop) & (new.crop <= upper[:, 0])).mean() < 0.97
+    assert 0.8 < ((lower[:, 0] <= new.crop) & (new.crop <= upper[:, 0])).mean() < 0.97  # calibrated on 300 rows
 
 
-def test_the_partitions_do_not_matter(model):
-    frame = field_table(5000)
-    lazy = dd.from_pandas(frame, npartitions=7)
-    other = clone(MODEL).fit(lazy[INPUTS], dd.from_pandas(frame[TARGETS], npartitions=2))
-    np.testing.assert_allclose(other.predict(NEW[INPUTS]), model.predict(NEW[INPUTS]), atol=1e-4)
+def test_the_sample_does_not_depend_on_the_partitions():
+    frame = field_table(1000)
+    drawn = []
+    for x_parts, y_parts in [(1, 1), (7, 2)]:
+        table = Partitions.of(X=dd.from_pandas(frame[INPUTS], x_parts), y=dd.from_pandas(frame.crop, y_parts))
+        drawn.append(draw_sample(table, 100, np.random.default_rng(0)))
+    np.testing.assert_array_equal(drawn[0].positions, drawn[1].positions)
+    np.testing.assert_array_equal(drawn[1].arguments["y"], frame.crop[drawn[1].positions])
 
 
 @settings(max_examples=5)

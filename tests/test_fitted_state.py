@@ -138,3 +138,19 @@ def test_doubtful_numbers_are_told(model):
     for column in ("clay", pd.Timestamp("2024-01-01"), pd.Timedelta("1h")):
         with pytest.raises(ValueError, match="'d' of X is not numeric"):
             clone(model).fit(X.assign(d=column), Y)
+
+
+@pytest.mark.parametrize("model", [EMLMRegressor(), SingleTarget(EMLMRegressor())], ids=repr)
+def test_dates_among_numbers_and_dates_alone(model):
+    y = np.arange(9.0)
+    for cell, message in [
+        (np.datetime64("NaT"), "NaN in column"),
+        (np.datetime64("2024-01-01"), "'2024-01-01' in row 8"),
+    ]:
+        cells = np.array([*y[:8], cell], object)[:, None]
+        for X in (cells, pd.DataFrame(cells, columns=["a"], dtype=object)):
+            with pytest.raises(ValueError, match=message):
+                clone(model).fit(X, y)
+    days = pd.DataFrame({"day": pd.date_range("2024", periods=9)})
+    with pytest.warns(UserWarning, match="counts of that unit"):
+        np.testing.assert_allclose(clone(model).fit(days[::2], y[::2]).predict(days), y, atol=1e-9)

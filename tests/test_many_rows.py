@@ -2,19 +2,29 @@
 
 import os
 import signal
+import time
 import tracemalloc
 from pathlib import Path
 
+import dask
 import dask.array as da
+import dask.dataframe as dd
 import literal
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from joblib import parallel_config
-from problems import assert_close, problem
+from problems import assert_close, field_table, problem
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from mlm_mtr import EMLMRegressor, EnsembleOfChains, MLMRegressor, SingleTarget, StackedSingleTarget
+from mlm_mtr import (
+    AdaptiveEMLMRegressor,
+    EMLMRegressor,
+    EnsembleOfChains,
+    MLMRegressor,
+    SingleTarget,
+    StackedSingleTarget,
+)
 
 WORKER_BYTES = 600e6
 STREAMING = [
@@ -120,6 +130,27 @@ def test_jobs_spread_over_the_cluster(client):
         assert_close(model.predict(new), clone(model).set_params(n_jobs=None).fit(X, Y).predict(new), Y, 1e-9)
 
 
+def test_the_model_reaches_each_worker_once_and_its_warnings_come_back(client, tmp_path):
+    arrivals = tmp_path / "arrivals"
+
+    class Counted(EMLMRegressor):
+        def __setstate__(self, state):
+            vars(self).update(state)
+            with arrivals.open("a") as log:
+                print(os.getpid(), file=log)
+
+    X, Y, _ = problem(200)
+    model = Counted(20).fit(X, Y)
+    X[150, 1] = 99
+    with pytest.warns(UserWarning, match="'x1' has values far outside") as told:
+        model.predict(da.from_array(X, chunks=(10, 4))).compute()
+        deadline = time.monotonic() + 30
+        while not told.list and time.monotonic() < deadline:  # the warning travels apart from the result
+            time.sleep(0.01)
+    counts = [arrivals.read_text().split().count(str(pid)) for pid in client.run(os.getpid).values()]
+    assert max(counts) == 1
+
+
 def test_a_worker_lost_in_the_middle_of_a_fit(client, tmp_path):
     X, Y, new = problem(6000)
     reads = tmp_path / "reads"
@@ -137,3 +168,29 @@ def test_a_worker_lost_in_the_middle_of_a_fit(client, tmp_path):
     model = EMLMRegressor(60).fit(lazy, Y)
     assert reads.read_text() == "xxxxx"
     assert_close(model.predict(new), EMLMRegressor(60).fit(X, Y).predict(new), Y, 1e-7)
+
+
+def test_a_worker_lost_in_the_middle_of_an_adaptive_fit(client, tmp_path):
+    field_table(3000).to_parquet(tmp_path / "table.parquet", row_group_size=1000)
+    table = dd.read_parquet(tmp_path / "table.parquet", split_row_groups=True)
+    reads = tmp_path / "reads"
+
+    def fragile(part, partition_info):
+        """The worker that reads the second partition dies in the last pass, that of the sums."""
+        if partition_info["number"] == 1:
+            with reads.open("a") as log:
+                log.write("x")
+            if reads.read_text() == "xxxx":
+                os.kill(os.getpid(), signal.SIGKILL)
+        return part
+
+    def predictions(table):
+        model = AdaptiveEMLMRegressor(n_references=30, cv=2, random_state=0).fit(table[inputs], table.crop)
+        return model.predict(field_table(50, seed=1)[inputs])
+
+    inputs = ["depth", "rain", "soil", "day"]
+    client.wait_for_workers(2)
+    with dask.config.set({"mlm_mtr.sample_rows": 200}):
+        disturbed = predictions(table.map_partitions(fragile, meta=table.head(0, compute=False)))
+        assert reads.read_text().startswith("xxxxx")
+        np.testing.assert_allclose(disturbed, predictions(table), rtol=1e-9)

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['FittedClassifier', 'read_labels', 'find_classes', 'fit_classifier', 'accuracy', 'MLMClassifier']
 
-# %% ../../nbs/models/04_classifier.ipynb #5b7cec62
-import warnings
+# %% ../../nbs/models/04_classifier.ipynb #736de548
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,6 +17,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from ..data.checks import check_weights, in_memory
 from ..data.estimator import Estimator, lazy_on_dask
 from ..data.schema import Schema
+from ..data.surprises import warn
 from .base import fit_model
 from .emlm import the_targets
 from .method import DistanceStage, Method
@@ -61,16 +61,14 @@ def find_classes(labels: Any) -> tuple[Any, Index]:
         raise ValueError("Unknown label type: continuous. Give classes as whole numbers or text, or use MLMRegressor.")
     return classes, codes
 
-# %% ../../nbs/models/04_classifier.ipynb #a76330b1
+# %% ../../nbs/models/04_classifier.ipynb #375cd82c
 def fit_classifier(method: Method, X: Any, y: Any) -> FittedClassifier:
     """Regress the distances to the classes' corners."""
     (y,) = in_memory(y)
     classes, codes = find_classes(read_labels(y))
     labelled = codes >= 0
     if not labelled.all():
-        warnings.warn(
-            f"y has no label in {(~labelled).sum():,} of {len(codes):,} rows, which are left out.", stacklevel=3
-        )
+        warn(f"y has no label in {(~labelled).sum():,} of {len(codes):,} rows, which are left out.")
     Delta = codes[:, None] != np.arange(len(classes))
     fitted = fit_model(method, X, Delta, None if labelled.all() else labelled)
     as_given = outline(X, y)

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['as_numbers', 'unscaled_rows', 'complete_rows', 'outline', 'training_rows', 'require_complete', 'new_rows']
 
-# %% ../../nbs/models/10_numbers.ipynb #38d582dc
-import warnings
+# %% ../../nbs/models/10_numbers.ipynb #692caa4a
 from dataclasses import replace
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -17,31 +17,60 @@ from sklearn.utils.validation import check_array, check_consistent_length
 from ..data.checks import check_weights, is_dask
 from ..data.rows import FILL_INPUTS, Rows, Scaling, column_ranges, require_finite
 from ..data.schema import Schema
+from ..data.surprises import warn
 from ..data.tables import as_frame
 from ..runtime.arrays import Array, blocks
 
-# %% ../../nbs/models/10_numbers.ipynb #9564c371
+# %% ../../nbs/models/10_numbers.ipynb #d4c16213
+def _all_of_kind(dtypes: list[Any], kinds: str) -> bool:
+    return all(isinstance(dtype, np.dtype) and dtype.kind in kinds for dtype in dtypes)
+
+
 def as_numbers(X: Any) -> Array:
     """X as a two-dimensional numeric array, uncopied if it is one. Its values aren't checked."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         return X
     X = as_frame(X)
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype == object and any(map(_is_time, X.flat)):
+        X = pd.DataFrame(X, dtype=object)
     if isinstance(X, pd.DataFrame) and X.size:
         dtypes = X.dtypes.tolist()
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        if _all_of_kind(dtypes, "biuf"):
             return X.to_numpy(np.result_type(*set(dtypes)))
-        for j, dtype in enumerate(dtypes):
-            if dtype.kind not in "biuf":
-                _require_numbers(X.iloc[:, j])
-    return check_array(X, ensure_all_finite=False, input_name="X")
+        if not _all_of_kind(dtypes, "Mm"):
+            return np.column_stack([_floats(column) for _, column in X.items()])
+    numbers = check_array(X, ensure_all_finite=False, input_name="X")
+    if numbers.dtype.kind not in "Mm":
+        return numbers
+    warn(f"X has the type {numbers.dtype}, and is read as counts of that unit. Keep to it, or convert X to numbers.")
+    return np.where(np.isnat(numbers), np.nan, numbers.astype(float))
+
+# %% ../../nbs/models/10_numbers.ipynb #bf5e3407
+def _is_time(cell: Any) -> bool:
+    return isinstance(cell, np.datetime64 | np.timedelta64 | date | timedelta)
 
 
-def _require_numbers(column: pd.Series) -> None:
+def _number(cell: Any) -> float | None:
     try:
-        column.dropna().astype(float)
-    except (TypeError, ValueError) as error:
-        remedy = "Leave it out, or use AdaptiveEMLMRegressor, which accepts labels and dates."
-        raise ValueError(f"Column {column.name!r} of X is not numeric ({error}). {remedy}") from None
+        return None if _is_time(cell) else float(cell)
+    except (TypeError, ValueError):
+        return None
+
+
+def _floats(column: pd.Series) -> Array:
+    """A column of any type as floats, with NaN for its gaps."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(float, na_value=np.nan)
+    x = np.full(len(column), np.nan)
+    filled = np.flatnonzero(column.notna())
+    for row, cell in zip(filled, column.iloc[filled], strict=True):
+        number = _number(cell)
+        if number is None:
+            cause = f"Column {column.name!r} of X is not numeric: it has {str(cell)!r} in row {column.index[row]}."
+            remedy = "Correct it, leave it out, or use AdaptiveEMLMRegressor, which accepts labels and dates."
+            raise ValueError(f"{cause} {remedy}")
+        x[row] = number
+    return x
 
 # %% ../../nbs/models/10_numbers.ipynb #745a5a6b
 def unscaled_rows(X: Any, y: Any, sample_weight: Any) -> Rows:
@@ -66,7 +95,7 @@ def _target_matrix(y: Any) -> Array:
     Y = check_array(y, ensure_2d=False, ensure_all_finite=False, dtype=[np.float64, np.float32, bool], input_name="y")
     return Y.reshape(len(Y), -1)
 
-# %% ../../nbs/models/10_numbers.ipynb #a1f52dc8
+# %% ../../nbs/models/10_numbers.ipynb #2992f2ea
 def complete_rows(table: Rows, names: list[Any]) -> Rows:
     """The rows that have all their targets, with a warning about the others."""
     gaps = np.asarray(np.isnan(table.Y))
@@ -77,7 +106,7 @@ def complete_rows(table: Rows, names: list[Any]) -> Rows:
     remedy = "SingleTarget learns each target from the rows that have it."
     if incomplete.all():
         raise ValueError(f"{cause}, and no row has all its targets. {remedy}")
-    warnings.warn(f"{cause}, so {incomplete.sum():,} of {len(table):,} rows are left out. {remedy}", stacklevel=5)
+    warn(f"{cause}, so {incomplete.sum():,} of {len(table):,} rows are left out. {remedy}")
     return table.subset(np.flatnonzero(~incomplete))
 
 # %% ../../nbs/models/10_numbers.ipynb #2aff8013
