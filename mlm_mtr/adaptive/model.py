@@ -209,12 +209,12 @@ class _Distribution(_Predictions):
         n_bytes = 3 * 8 * n_rows * len(self.schema_.targets) * int(count)  # in blocks, joined, and in order
         require_memory(n_bytes, f"Giving {count:,} {what} for {n_rows:,} rows", "Ask for fewer, or for fewer rows.")
 
-# %% ../../nbs/adaptive/20_model.ipynb #d34fbced
+# %% ../../nbs/adaptive/20_model.ipynb #16b37091
 class AdaptiveEMLMRegressor(_Distribution):
     """Distance regression that learns its metrics and its smoothing, and gives a whole predictive distribution.
 
     It takes a DataFrame as it comes: numbers, booleans, dates, labels and gaps. Predictions don't depend on the
-    units or the order of the columns. Given a Dask table, every prediction but `sample_y` is a lazy Dask array.
+    scale or the order of the columns. A shifted zero can matter, through logarithms and bounds. Given a Dask table, every prediction but `sample_y` is a lazy Dask array.
 
     Parameters
     ----------

@@ -21,7 +21,7 @@ from .record import PointModel
 from .uncertainty import Uncertainty, bounds_of
 from ..runtime.arrays import Array, Index, blocks, in_blocks
 
-# %% ../../nbs/distribution/15_predictive.ipynb #2692054d
+# %% ../../nbs/distribution/15_predictive.ipynb #5a767c6e
 def new_situations(
     model: PointModel, schema: Schema, uncertainty: Uncertainty, values: Array
 ) -> tuple[list[Situation], Array]:
@@ -31,10 +31,10 @@ def new_situations(
     predicted, doubt = predict_over_holes(model.predict, surveyor.donors, values, predicted)
     predicted = np.clip(predicted, *bounds_of(schema))
     coordinates = model.place(values)
-    near = surveyor.landmarks.search(coordinates)
-    doubt = np.hypot(doubt, surveyor.landmarks.doubt(near)[:, None] * surveyor.spreads)
+    distances = surveyor.landmarks.distance(coordinates)
+    doubt = np.hypot(doubt, surveyor.landmarks.doubt(distances)[:, None] * surveyor.spreads)
     horizons = None if surveyor.time is None else values[:, surveyor.time] - schema.inputs[surveyor.time].high
-    situations = surveyor.situations(values, predicted, clues, coordinates, near, horizons)
+    situations = surveyor.situations(values, predicted, clues, coordinates, distances, horizons)
     return [replace(situation, doubt=doubt[:, j]) for j, situation in enumerate(situations)], coordinates
 
 # %% ../../nbs/distribution/15_predictive.ipynb #84d6cdf4
@@ -74,9 +74,9 @@ class Conditional:
             )
         return marginals, learn_copula(levels, residuals.weights)
 
-# %% ../../nbs/distribution/15_predictive.ipynb #ae6e1185
+# %% ../../nbs/distribution/15_predictive.ipynb #22411640
 REMEMBERED = 32  # sets of known targets, of about 1 MB each
-WORKING_ENTRIES = 200  # for each row and target: the near rows, the features and a grid of levels
+WORKING_ENTRIES = 200  # for each row and target: the features, and a grid of levels
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,6 @@ class Predictive:
         landmarks = self.uncertainty.surveyor.landmarks
 
         def block(rows: slice) -> Array:
-            return landmarks.novelty(landmarks.search(self.model.place(values[rows])))
+            return landmarks.novelty(landmarks.distance(self.model.place(values[rows])))
 
         return in_blocks(block, len(values), values.shape[1] + WORKING_ENTRIES)

@@ -20,7 +20,7 @@ from ..distribution.smoothing import Ramps
 from ..distribution.uncertainty import Surveyor, Uncertainty
 from .packing import part
 
-# %% ../../nbs/io/13_distribution_parts.ipynb #65798743
+# %% ../../nbs/io/13_distribution_parts.ipynb #cbab3861
 # fmt: off
 DISTRIBUTION_PARTS = [
     part("fitted_adaptive", FittedAdaptive, schema="schema", ensemble="ensemble", uncertainty="uncertainty",
@@ -29,8 +29,8 @@ DISTRIBUTION_PARTS = [
          held_out="residuals"),
     part("surveyor", Surveyor, landmarks="landmarks", donors="donors", coordinate_ramps="ramps",
          clue_units="clue_units", target_spreads="spreads", growth="growth", time_input="time"),
-    part("landmarks", Landmarks, coordinates="coordinates", error_sizes="sizes",
-         held_out_distances="held_out_distances", typical_distance="typical_distance"),
+    part("landmarks", Landmarks, coordinates="coordinates", held_out_distances="held_out_distances",
+         typical_distance="typical_distance"),
     part("donors", Donors, rows="values", spreads="spreads", labels="is_label", seldom_empty="seldom_empty",
          never_empty="never_empty"),
     part("ramps", Ramps, columns="columns", starts="starts", ends="ends", heights="heights"),
