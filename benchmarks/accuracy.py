@@ -8,11 +8,12 @@ Delete a model's rows to measure it again.
 
 import argparse
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from contenders import MODELS, SMALL_SETS_ONLY
+from contenders import MODELS, warm_up
 from joblib import Parallel, delayed
 from sklearn.model_selection import KFold, TimeSeriesSplit
 from threadpoolctl import threadpool_limits
@@ -36,17 +37,16 @@ def splits(name):
 
 
 def is_wanted(name, protocol, split, model):
-    """The parts of the recipe are measured on some of the splits only."""
-    if model == "keeping_strays":
-        return protocol == "random" and name in ("rf1", "rf2")
-    return model not in SMALL_SETS_ONLY or MULAN[name]["rows"] < 5000
+    """What discounting outliers is worth is measured on the two sets that are known to hold a wild reading."""
+    return model != "keeping_outliers" or (protocol == "random" and name in ("rf1", "rf2"))
 
 
 def score(name, protocol, split, model):
     """One row per target: the squared errors of the model and of the training mean, and the intervals' record."""
     data, (train, test) = datasets.load(name), splits(name)[protocol, split]
     Y_train, Y_test = data.Y.to_numpy()[train], data.Y.to_numpy()[test]
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        warm_up()
         start = time.process_time()
         fitted = MODELS[model](data.X)
         if protocol == "chronological" and model == "adaptive":

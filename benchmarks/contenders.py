@@ -1,5 +1,6 @@
 """The regressors of the accuracy benchmark. MODELS maps a name to a function from the input frame to a model."""
 
+from functools import cache, partial
 from unittest import mock
 
 import numpy as np
@@ -16,15 +17,20 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from xgboost import XGBRegressor
 
 from mlm_mtr import AdaptiveEMLMRegressor, EMLMRegressor, MLMRegressor, SingleTarget, StackedSingleTarget
-from mlm_mtr.adaptive.intervals import multipliers
+from mlm_mtr.adaptive.near import Near
+from mlm_mtr.adaptive.recipe import RECIPE
+from mlm_mtr.adaptive.training import train
+from mlm_mtr.adaptive.trend import Trend
 
 
-def prepared(model, X):
+def prepared(model, X, scale_labels=True):
     """Give a model one-hot, mean-imputed, standardised inputs and standardised targets."""
     labels = list(X.select_dtypes("category"))
     one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    encode = make_column_transformer((one_hot, labels), remainder=SimpleImputer(keep_empty_features=True))
-    return make_pipeline(encode, StandardScaler(), TransformedTargetRegressor(model, transformer=StandardScaler()))
+    numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+    encode = make_column_transformer((one_hot, labels), remainder=numbers)
+    scale = StandardScaler() if scale_labels else "passthrough"
+    return make_pipeline(encode, scale, TransformedTargetRegressor(model, transformer=StandardScaler()))
 
 
 def kernel_ridge(X):
@@ -54,28 +60,42 @@ class ConformalTrees:
         return self.trees.predict(X)
 
     def predict_interval(self, X, coverage, joint=False):
-        half = multipliers(self.scores, coverage, joint) * self.unit
+        scores = self.scores.max(axis=1, keepdims=True) if joint else self.scores
+        rank = int(np.ceil((len(scores) + 1) * coverage))
+        half = self.unit * (np.sort(scores, axis=0)[rank - 1] if rank <= len(scores) else np.inf)
         return self.predict(X) - half, self.predict(X) + half
 
 
-def adaptive(n_members=None):
-    """The adaptive model, or the same with only the first members of its recipe."""
-    model = AdaptiveEMLMRegressor(random_state=0)
-    model._recipe = model._recipe[:n_members]
-    return model
+def with_recipe(recipe):
+    """A context in which the adaptive model has another recipe."""
+    return mock.patch("mlm_mtr.adaptive.fitting.train", partial(train, recipe=recipe))
 
 
-class KeepingStrays(AdaptiveEMLMRegressor):
-    """The adaptive model without its rule for a lone, far-off target value."""
+def without(*kinds, logged):
+    """The recipe less the members of some kinds, with or without its logged plans."""
+    plans = [plan for plan in RECIPE if logged or not plan.logged]
+    plans = [plan._replace(members=[m for m in plan.members if not isinstance(m, kinds)]) for plan in plans]
+    return [plan for plan in plans if plan.members]
 
-    def fit(self, X, Y):
-        with mock.patch("mlm_mtr.adaptive.model.pull_in_strays", lambda Y, names: Y):
-            return super().fit(X, Y)
+
+PARTS = {
+    "global_stages": without(Near, Trend, logged=False),
+    "and_near_rows": without(Trend, logged=False),
+    "and_logarithms": without(Trend, logged=True),
+}
+
+
+@cache
+def warm_up():
+    """Compile or load the loops of both precisions, which happens once and is not part of a fit."""
+    for n_rows in (450, 550):
+        X = np.random.default_rng(0).normal(size=(n_rows, 2))
+        AdaptiveEMLMRegressor(random_state=0).fit(X, np.sin(X[:, 0])).predict_interval(X)
 
 
 MODELS = {
-    "adaptive": lambda X: adaptive(),
-    "keeping_strays": lambda X: KeepingStrays(random_state=0),
+    "adaptive": lambda X: AdaptiveEMLMRegressor(random_state=0),
+    "keeping_outliers": lambda X: AdaptiveEMLMRegressor(outliers="keep", random_state=0),
     "catboost": catboost,
     "extra_trees": lambda X: prepared(ExtraTreesRegressor(random_state=0), X),
     "lightgbm": lambda X: prepared(MultiOutputRegressor(LGBMRegressor(n_jobs=1, verbose=-1)), X),
@@ -86,6 +106,3 @@ MODELS = {
     "st_mlm": lambda X: prepared(SingleTarget(MLMRegressor()), X),
     "sst_emlm": lambda X: prepared(StackedSingleTarget(EMLMRegressor(), random_state=0), X),
 }
-# Run on the sets of fewer than 5,000 rows.
-SMALL_SETS_ONLY = {f"first_{n}_members": lambda X, n=n: adaptive(n) for n in (1, 3, 5, 7)}
-MODELS |= SMALL_SETS_ONLY

@@ -1,17 +1,20 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from problems import assert_close, problem
 from sklearn.model_selection import TimeSeriesSplit
+from threadpoolctl import threadpool_limits
 
 from mlm_mtr import AdaptiveEMLMRegressor
-from mlm_mtr.adaptive.members import RECIPE
-from mlm_mtr.adaptive.model import plan_references
+from mlm_mtr.adaptive.recipe import FULL_ROWS
+from mlm_mtr.adaptive.training import plan_references
 from mlm_mtr.runtime import memory
 
 
-def fit(X, y, groups=None, **settings):
-    return AdaptiveEMLMRegressor(random_state=0, **settings).fit(X, y, groups=groups)
+def fit(X, y, groups=None, **options):
+    return AdaptiveEMLMRegressor(random_state=0, **options).fit(X, y, groups=groups)
 
 
 def mixed_table(n, seed=0):
@@ -39,8 +42,8 @@ def model():
     return fit(*mixed_table(300))
 
 
-def inside(model, X, Y, **settings):
-    lower, upper = model.predict_interval(X, **settings)
+def inside(model, X, Y, **options):
+    lower, upper = model.predict_interval(X, **options)
     return (lower <= np.asarray(Y)) & (np.asarray(Y) <= upper)
 
 
@@ -146,12 +149,123 @@ def test_nothing_to_learn_from():
 
 def test_the_switch_to_references_ignores_free_memory(monkeypatch):
     def plan(n_rows):
-        return plan_references("auto", list(RECIPE), n_rows, 30, 3)
+        return plan_references("auto", n_rows, 30, 3)
 
-    assert plan(10_000) == 10_000 and 500 <= plan(200_000) < plan(10_001) <= 3000
+    assert plan(FULL_ROWS) == FULL_ROWS and 400 <= plan(200_000) < plan(10_001) < FULL_ROWS
     monkeypatch.setattr(memory, "container_limit", lambda: 1e9)
     with pytest.raises(MemoryError, match="n_references"):
-        plan(10_000)
+        plan_references(None, 10_000, 30, 3)
+
+
+def ripples(n, seed=0):
+    """A slope, and a ripple too fine for a few hundred references."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(size=(n, 3))
+    return X, 2 * X[:, 0] + 0.4 * np.sin(300 * X[:, 1]) + 0.05 * rng.normal(size=n)
+
+
+@pytest.mark.parametrize(
+    ("n", "n_references", "expected"),
+    [(FULL_ROWS, "auto", FULL_ROWS), (FULL_ROWS + 1, "auto", 833), (12_000, 100, 100), (110_000, 50, 50)],
+)
+def test_fine_structure_is_found_at_every_size(n, n_references, expected):
+    model, (X, y) = fit(*ripples(n), n_references=n_references), ripples(500, seed=1)
+    assert model.n_references_ == expected and np.std(model.predict(X) - y) < 0.12
+
+
+def test_every_row_informs_the_predictions_near_it():
+    X, y = ripples(5000)
+    rows = np.arange(0, 5000, 250)
+    moved = y.copy()
+    moved[rows] += 0.3
+    change = fit(X, moved, n_references=30).predict(X[rows]) - fit(X, y, n_references=30).predict(X[rows])
+    assert change.min() > 0.01
+
+
+@pytest.mark.parametrize(("n", "n_references"), [(200, "auto"), (1500, 100)])
+def test_the_number_of_threads_is_irrelevant(n, n_references):
+    (X, y), answers = ripples(n), []
+    for n_threads in (1, 2):
+        with threadpool_limits(n_threads):
+            answers.append(fit(X, y, n_references=n_references).predict_interval(X[:50]))
+    np.testing.assert_allclose(*answers, atol=1e-6)
+
+
+@pytest.mark.parametrize("n", [300, 4000])
+def test_labels_of_many_levels(n):
+    rng = np.random.default_rng(0)
+    shop = rng.integers(n // 5, size=n + 500)
+    X = pd.DataFrame({"shop": [f"shop {number}" for number in shop], "price": rng.normal(size=n + 500)})
+    y = rng.normal(size=n // 5)[shop] + X.price + 0.1 * rng.normal(size=n + 500)
+    seen = n + np.flatnonzero(np.isin(shop[n:], shop[:n]))
+    model = fit(X[:n], y[:n], n_references=300)
+    assert np.std(model.predict(X.iloc[seen]) - y[seen]) < 0.2
+
+
+def test_a_meaningless_label_of_many_levels_does_no_harm():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"code": pd.Categorical(rng.integers(250, size=1000)), "x": rng.normal(size=1000)})
+    y = X.x + rng.normal(size=1000)
+    assert np.std(fit(X[:500], y[:500]).predict(X[500:]) - X.x[500:]) < 0.25
+
+
+@pytest.mark.parametrize("told_by", ["time", "cv"])
+def test_growth_continues_past_the_data(told_by):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"year": np.repeat(np.arange(1990, 2020), 8), "firm": list("abcdefgh") * 30})
+    rate, size = np.tile(np.linspace(0.01, 0.06, 8), 30), np.tile(rng.uniform(1, 3, 8), 30)
+    y = size * np.exp(rate * (X.year - 1990) + 0.01 * rng.normal(size=240))
+    past = X.year < 2014
+    model = AdaptiveEMLMRegressor(cv=TimeSeriesSplit() if told_by == "cv" else None, random_state=0)
+    model.fit(X[past], y[past], time="year" if told_by == "time" else None)
+    assert np.abs(model.predict(X[~past]) / y[~past] - 1).mean() < 0.04
+
+
+def test_a_walk_is_not_given_a_trend():
+    Y = np.random.default_rng(0).normal(size=(150, 12)).cumsum(axis=0)
+    t = np.arange(150.0)[:, None]
+    model = AdaptiveEMLMRegressor(random_state=0).fit(t[:120], Y[:120], time=0)
+    assert np.std(model.predict(t[120:]) - Y[120:]) < 1.5 * np.std(Y[119] - Y[120:])
+
+
+def test_weights_of_zero_leave_rows_out_and_others_count():
+    X, Y = mixed_table(80)
+    weights = np.arange(80) % 4
+    weighted = AdaptiveEMLMRegressor(random_state=0).fit(X, Y.add(1e6 * (weights == 0), axis=0), sample_weight=weights)
+    kept = weights > 0
+    reduced = AdaptiveEMLMRegressor(random_state=0).fit(X[kept], Y[kept], sample_weight=weights[kept])
+    np.testing.assert_array_equal(weighted.predict_interval(X), reduced.predict_interval(X))
+
+    x, heavy = np.random.default_rng(0).normal(size=(200, 1)), np.arange(200) % 2
+    leaning = AdaptiveEMLMRegressor(random_state=0).fit(x, x[:, 0] + heavy, sample_weight=1 + 8 * heavy)
+    assert np.mean(leaning.predict(x) - x[:, 0]) == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.parametrize(("n", "width", "n_targets"), [(30, 700, 2), (60, 3, 9), (200, 3, 5)])
+def test_wide_tables_and_many_targets(n, width, n_targets):
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(n + 100, 2))
+    X = factors @ rng.normal(size=(2, width)) + 0.01 * rng.normal(size=(n + 100, width))
+    Y = factors @ rng.normal(size=(2, n_targets))
+    assert fit(X[:n], Y[:n], n_references=min(n, 60), cv=2).score(X[n:], Y[n:]) > 0.99
+
+
+def test_many_equal_rows_with_unequal_targets():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(900, 3)).astype(float)
+    mean = 0.1 + X[:, 0] * X[:, 1]
+    assert np.abs(fit(X, rng.poisson(mean)).predict(X) - mean).max() < 0.25
+
+
+@settings(max_examples=8)
+@given(st.integers(3, 40), st.integers(1, 4), st.floats(0, 0.5), st.integers(-30, 30), st.integers(0, 2**16))
+def test_any_table_gives_finite_predictions_row_by_row(n, width, gaps, exponent, seed):
+    rng = np.random.default_rng(seed)
+    X = np.where(rng.random((n, width)) < gaps, np.nan, rng.normal(size=(n, width)).round(1) * 10.0**exponent)
+    model = fit(X, rng.lognormal(size=n) * 10.0**-exponent)
+    together = model.predict(X)
+    assert np.isfinite(together).all()
+    np.testing.assert_allclose([model.predict(row[None])[0] for row in X], together, rtol=1e-8)
 
 
 def test_a_progress_bar(capsys):
