@@ -15,11 +15,11 @@ import pandas as pd
 from ..data.splits import Split, forward_splits, make_splits, random_splits
 from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/adaptive/15_folds.ipynb #5623e273
+# %% ../../nbs/adaptive/15_folds.ipynb #855e9207
 TINY_ROWS = 150  # up to here a fifth of the rows would be missed, so there are ten folds in place of five
 ENOUGH_TESTED = 1000  # rows, to weigh a dozen members
 MOST_TESTED = 5000  # in one split
-MOST_TRAINED = 60_000  # in one split: more would hardly change a metric or a share
+MOST_TRAINED = 120_000  # in one split: more would hardly change a metric or a share
 TIME_FOLDS = 3  # the least in time, where one stretch may be a fluke
 
 
