@@ -140,9 +140,11 @@ def all_outputs(rows: Rows, bins: int = OUTPUT_BINS) -> References:
         references.append((start + sums[used] / counts[used], counts[used]))
     return references
 
-# %% ../../nbs/theory/13_outputs.ipynb #a405a443
+# %% ../../nbs/theory/13_outputs.ipynb #27944e09
 @dataclass(frozen=True)
 class Constant:
+    """The decoder of a model whose training rows are all alike: it answers with fixed values."""
+
     values: Array
 
     def __call__(self, Z: Array) -> Array:
