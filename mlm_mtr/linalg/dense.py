@@ -53,7 +53,7 @@ def condition_number(L: Array, norm: float) -> float:
     reciprocal, _ = pocon(L, norm, uplo="L")
     return 1 / reciprocal if reciprocal > 0 else np.inf
 
-# %% ../../nbs/linalg/02_dense.ipynb #832b81e6
+# %% ../../nbs/linalg/02_dense.ipynb #84d20096
 def solve(A: Array, B: Array) -> Array:
     """A⁻¹ B for any invertible A."""
     with safe_threads(len(A)):
@@ -91,7 +91,7 @@ NEGLIGIBLE = 1e-10  # a singular value below this share of the largest is taken 
 
 def lstsq(A: Array, B: Array) -> Array:
     """The X of least norm among those that minimise ‖A X − B‖: the pseudo-inverse of A, times B."""
-    return scipy.linalg.lstsq(A, B, cond=NEGLIGIBLE, check_finite=False)[0]  # type: ignore[index]
+    return scipy.linalg.lstsq(A, B, cond=NEGLIGIBLE, check_finite=False)[0]
 
 
 def nnls(A: Array, b: Array) -> Array:

@@ -49,8 +49,8 @@ class SharedInputs:
         """The solution of each system for its part of V, had nothing been appended."""
         return solve_systems(self.A, self.fold_inverses, V, own=self.A(V, own=True))
 
-# %% ../../nbs/solvers/22_chain_links.ipynb #b2951397
-LANDMARK_SPACING = 10  # twice as many landmarks would save a fifth of the steps, and cost more than that
+# %% ../../nbs/solvers/22_chain_links.ipynb #bbe8250a
+LANDMARK_SPACING = 10  # twice as many landmarks would save only a fifth of the steps, and make each dearer
 LANDMARK_JOB = 2**19  # entries of the distances to the landmarks that one job handles
 
 
@@ -84,8 +84,8 @@ class Landmarks:
         """D B at all rows, for a B that has only the landmarks' rows."""
         return matmul(self.distances.T, B.astype(np.float32))
 
-# %% ../../nbs/solvers/22_chain_links.ipynb #b9c422eb
-RESIDUAL = 1e-5  # of a column's size: the predictions are then several times nearer than that
+# %% ../../nbs/solvers/22_chain_links.ipynb #2a219b48
+RESIDUAL = 1e-5  # of a column's size: the errors of the folds' predictions are smaller still
 DRIFT_MARGIN = 0.9  # aim a little lower, so that a small drift doesn't call for another round
 ROUND_GAIN = 1e-3  # the drift is some hundredths of that, and two rounds reach the goal
 ROUND_STEPS = 25  # two such rounds take as long as a factor
@@ -100,7 +100,7 @@ def solve_link(shared: SharedInputs, points: Array, Z: Array) -> Solution:
         landmarks = Landmarks(points, folds)
         typical = float(landmarks.distances[:, landmarks.rows].mean())
         D = AppendedDistances(squared, points[:, shared.inputs.shape[1] :], typical)
-        fitted = np.zeros(0)
+        fitted: Array = np.zeros(0)
 
         def product(B: Array) -> Array:
             return folds.mask(D.in_float32(B))

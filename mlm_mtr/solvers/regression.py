@@ -52,7 +52,7 @@ def predict_rows(model: DistanceMap, table: Rows, rows: Index) -> Array:
 
     return in_blocks(predict, len(rows), table.X.shape[1])
 
-# %% ../../nbs/solvers/08_regression.ipynb #946f15d3
+# %% ../../nbs/solvers/08_regression.ipynb #4838bf7d
 def mean_map(table: Rows, n_inputs: int) -> DistanceMap:
     """The model that predicts the mean of the table's targets."""
 
@@ -60,7 +60,7 @@ def mean_map(table: Rows, n_inputs: int) -> DistanceMap:
         with_count = np.column_stack([Y, np.ones(len(Y))])
         return with_count.sum(axis=0) if weights is None else weights @ with_count
 
-    total = table.reduce_weighted(totals, np.add)
+    total: Array = table.reduce_weighted(totals, np.add)
     mean = total[:-1] / total[-1]
     return DistanceMap(np.empty((0, n_inputs)), np.empty((0, 0)), Constant(mean))
 

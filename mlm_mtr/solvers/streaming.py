@@ -17,7 +17,7 @@ from ..runtime.arrays import CACHED_ENTRIES, Array, blocks
 from .least_squares import normal_sums, solve_by_svd, solve_normal
 from ..theory.distances import DistancesTo
 
-# %% ../../nbs/solvers/07_streaming.ipynb #14a7a048
+# %% ../../nbs/solvers/07_streaming.ipynb #a739a8e9
 CLOSE = 0.02  # of the largest distance between references: farther pairs do no harm, and differences take time
 
 
@@ -45,7 +45,7 @@ class Differences:
     def apply(self, D: Array) -> Array:
         """D T, in place."""
         if len(self.close):
-            for rows in blocks(*D.shape, CACHED_ENTRIES):
+            for rows in blocks(len(D), D.shape[1], CACHED_ENTRIES):
                 part = D[rows]
                 part[:, self.close] -= part[:, self.neighbour]
         return D

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from ..linalg.products import matmul
 from ..runtime.arrays import CACHED_ENTRIES, Array, blocks
 
-# %% ../../nbs/theory/10_distances.ipynb #9e090bf9
+# %% ../../nbs/theory/10_distances.ipynb #52597086
 TINY = 1e-4  # of ‖x‖²: a larger squared distance keeps twelve digits
 HANDFUL = 4  # for so few rows or references, the lifting isn't worth its cost
 
@@ -40,7 +40,7 @@ class DistancesTo:
         norms = np.einsum("ij,ij->i", centred, centred)
         D = matmul(np.column_stack([centred, norms, np.ones(len(X))]), lifted.T)
 
-        for rows in blocks(*D.shape, CACHED_ENTRIES):
+        for rows in blocks(len(X), len(lifted), CACHED_ENTRIES):
             squared = D[rows]
             if not squared.min() > TINY * norms[rows].max():
                 tiny = np.flatnonzero(squared <= TINY * norms[rows, None])
