@@ -305,6 +305,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                          'mlm_mtr.adaptive.recipe.full': ('adaptive/recipe.html#full', 'mlm_mtr/adaptive/recipe.py'),
                                          'mlm_mtr.adaptive.recipe.full_and_narrow': ( 'adaptive/recipe.html#full_and_narrow',
                                                                                       'mlm_mtr/adaptive/recipe.py'),
+                                         'mlm_mtr.adaptive.recipe.full_and_timed': ( 'adaptive/recipe.html#full_and_timed',
+                                                                                     'mlm_mtr/adaptive/recipe.py'),
                                          'mlm_mtr.adaptive.recipe.long': ('adaptive/recipe.html#long', 'mlm_mtr/adaptive/recipe.py'),
                                          'mlm_mtr.adaptive.recipe.medium': ('adaptive/recipe.html#medium', 'mlm_mtr/adaptive/recipe.py'),
                                          'mlm_mtr.adaptive.recipe.narrow': ('adaptive/recipe.html#narrow', 'mlm_mtr/adaptive/recipe.py'),

@@ -48,8 +48,8 @@ def metric_slopes(shape: str, theta: Array, is_level: Any, X: Array, Y: Array, n
     by_weights = -coordinate_sums(points, H * decay_slope(shape, S, phi), kernel.caps, POWERS[shape])
     return np.append(by_weights, by_ridge) / 2
 
-# %% ../../nbs/adaptive/07_likelihood.ipynb #2c491b33
-STEP = 0.3  # in log units: a weight can grow or shrink tenfold in eight steps
+# %% ../../nbs/adaptive/07_likelihood.ipynb #4bbe3cd2
+STEP = 0.4  # in log units: a weight can grow or shrink tenfold in six steps
 MEMORY = 0.7  # of the mean slope: short, as there are only a few dozen steps
 MEMORY_OF_SIZE = 0.9
 

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['FULL_ROWS', 'REFERENCES', 'SUM_WORK', 'MOST_MIXED', 'LEAST_FOR_NEAR', 'STEPS', 'CURVES', 'ROUGH', 'RECIPE',
            'MOST_SEPARATE', 'ROWS_PER_WEIGHT', 'LEAST_RATIO', 'auto_references', 'Shape', 'always', 'full', 'long',
-           'narrow', 'full_and_narrow', 'medium', 'short', 'timed', 'Plan', 'Job', 'worth_logging', 'plan_jobs']
+           'narrow', 'full_and_narrow', 'medium', 'short', 'timed', 'full_and_timed', 'Plan', 'Job', 'worth_logging',
+           'plan_jobs']
 
 # %% ../../nbs/adaptive/14_recipe.ipynb #c645e31c
 from collections.abc import Callable, Sequence
@@ -34,7 +35,7 @@ def auto_references(n_rows: int) -> int:
         return n_rows
     return int(min(n_rows // 3, np.clip(np.sqrt(SUM_WORK / n_rows), *REFERENCES)))
 
-# %% ../../nbs/adaptive/14_recipe.ipynb #96cacdc6
+# %% ../../nbs/adaptive/14_recipe.ipynb #e42fc6e4
 MOST_MIXED = 600  # coordinates: the work on a matrix metric grows with their cube
 LEAST_FOR_NEAR = 400  # rows: with fewer, a random batch holds most of a row's neighbours anyway
 
@@ -80,7 +81,11 @@ def short(shape: Shape) -> bool:
 def timed(shape: Shape) -> bool:
     return shape.has_time
 
-# %% ../../nbs/adaptive/14_recipe.ipynb #bf9459c9
+
+def full_and_timed(shape: Shape) -> bool:
+    return full(shape) and timed(shape)
+
+# %% ../../nbs/adaptive/14_recipe.ipynb #22216acb
 class Plan(NamedTuple):
     """The members of a cascade, and when and how to fit it."""
 
@@ -108,6 +113,8 @@ RECIPE = (
     Plan("curves, logged", [replace(CURVES, view="logged")], full, separately=True, logged=True),
     Plan("shared steps", [STEPS], short),
     Plan("shared steps, near", [STEPS, Near()], medium),
+    Plan("line, steps", [Linear(), STEPS], full_and_timed, separately=True),
+    Plan("line, steps, logged", [Linear(), STEPS], full_and_timed, separately=True, logged=True),
     Plan("trend", [Trend()], timed, separately=True),
     Plan("trend, logged", [Trend()], timed, separately=True, logged=True),
     Plan("steps, near", [STEPS, Near()], long, separately=True),

@@ -45,7 +45,7 @@ def add_sums(a: list[Array], b: list[Array]) -> list[Array]:
     """The sums of two blocks together."""
     return [first + second for first, second in zip(a, b, strict=True)]
 
-# %% ../../nbs/adaptive/30_summing.ipynb #6ede874b
+# %% ../../nbs/adaptive/30_summing.ipynb #851c3e0e
 def _solved(stage: KernelStage | LinearStage, sums: Array, ridges: Array) -> Stage:
     if isinstance(stage, KernelStage):
         return replace(stage, B=solve_sums(stage, sums, ridges))
@@ -55,7 +55,7 @@ def _solved(stage: KernelStage | LinearStage, sums: Array, ridges: Array) -> Sta
 
 def _refitted(part: Contribution, sums: Array, sample: Sample) -> Contribution:
     first, *later = part.cascade.stages
-    if not isinstance(first, KernelStage | LinearStage):
+    if not isinstance(first, KernelStage | LinearStage) or not all(isinstance(near, NearStage) for near in later):
         return part
     stages = [_solved(first, sums, part.ridges[0])]
     points, Z, weights = _with_targets(part, sample.points, sample.Y, sample.weights)
