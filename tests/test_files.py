@@ -92,6 +92,9 @@ def with_dates(*days):
         (CLEAN.replace(",,", ",-999.0,"), {"missing": ("-999",)}),
         ("# made by x, y\n" + CLEAN, {}),
         ("# made by v, w, x, y, z\n" + CLEAN.replace(",", ";"), {}),
+        (CLEAN.replace(",", ",\t"), {}),
+        (CLEAN.replace("y\n", "y\t\n", 1), {}),
+        ("Values of y, by u, v, w, x, and z\n" + CLEAN.replace(",", ";"), {}),
         ("Target,y\n" + CLEAN, {}),
         ("sep=;\n" + CLEAN.replace(",", ";"), {}),
         ("A note\n" * 150 + CLEAN, {"header": 151}),
@@ -109,6 +112,7 @@ def test_the_same_table(content, options, text):
     ("content", "message"),
     [
         (CLEAN.replace("0.25", "<0.5"), r"'größe' \(B\) has '<0.5' \(row 4\).*--missing.*--labels.*--drop"),
+        (CLEAN.replace(",,", ",none,"), "'none'.*--missing"),
         (CLEAN.replace(",,", ",lost,"), r"'lost' \(row 3\)"),
         (CLEAN.replace("1200.5", '"1,200"'), r"'1,200'.*--decimal"),
         (CLEAN.replace(",", ";").replace(".", ","), r"'1200,5'.*--decimal"),

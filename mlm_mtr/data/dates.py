@@ -94,15 +94,24 @@ def _read_day(text: str, order: str | None) -> datetime:
     parts = dict(zip(order, numbers, strict=False))
     return datetime(full_year(parts["y"]), int(parts["m"]), int(parts.get("d", 1)))
 
-# %% ../../nbs/data/23_dates.ipynb #1e7af5e1
+# %% ../../nbs/data/23_dates.ipynb #55f54b76
 _ZONED = re.compile(r"(.*?)\s*(z|utc|gmt)?\s*(?:([+-])(\d\d?)(?::?(\d\d))?)?")
+
+
+def _clock(text: str) -> timedelta:
+    """The time of day. After a date it can't be anything else, so 9:5, 10.30, 10h30 and 1030 will do too."""
+    found = re.fullmatch(r"(\d\d?)[:.h](\d\d?)?(?:[:.](\d\d?))?|(\d\d)(\d\d)(\d\d)?", text)
+    if found:
+        hours, minutes, seconds, *_ = [int(part) for part in found.groups() if part] + [0, 0]
+        text = f"{hours}:{minutes:02}:{seconds:02}"
+    return read_time_of_day(text)
 
 
 def _with_time(day: datetime, text: str) -> datetime:
     found = _ZONED.fullmatch(text)
     assert found is not None  # each of its parts may be empty
     clock, utc, sign, hours, minutes = found.groups()
-    moment = day + read_time_of_day(clock)
+    moment = day + _clock(clock)
     if sign:
         offset = timedelta(hours=int(hours), minutes=int(minutes or 0))
         return moment.replace(tzinfo=timezone(offset if sign == "+" else -offset))
@@ -115,7 +124,7 @@ def read_date(cell: Any, order: str | None) -> datetime:
         return pd.Timestamp(cell).to_pydatetime(warn=False)
     text = cell.strip() if isinstance(cell, str) else ""
     with suppress(ValueError):
-        return datetime.fromisoformat(text)
+        return datetime.fromisoformat(f"{text}-01-01" if len(text) == len("2024") else text)
     found = _DATE.fullmatch(text.lower())
     if found is None:
         raise UnreadableError(NOT_A_DATE)

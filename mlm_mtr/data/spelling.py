@@ -14,9 +14,9 @@ from typing import Any
 
 import pandas as pd
 
-# %% ../../nbs/data/20_spelling.ipynb #fe845280
+# %% ../../nbs/data/20_spelling.ipynb #9300a3a6
 LABEL_GAPS = frozenset({"", "?"})
-GAPS = LABEL_GAPS | {"-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nat", "<na>"}
+GAPS = LABEL_GAPS | {"-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null", "nat", "<na>"}
 
 
 @dataclass(frozen=True)

@@ -20,36 +20,41 @@ import pyarrow as pa
 
 from .source import HEADER_ROWS, Grid, Source, rows_per_block
 
-# %% ../../nbs/io/21_text_files.ipynb #c7152b0c
+# %% ../../nbs/io/21_text_files.ipynb #b896c739
 SEPARATORS = "\t;,|"
 SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 SNIFFED_CHARACTERS = 2000  # of that line; the sniffer's time can grow with the square of the length
 SOUGHT_NAMES = 20  # are enough to tell the header from a title
 
 
-def _line_of_names(lines: list[str], wanted: Sequence[str]) -> str:
-    """The line that mentions the most of the wanted names. Of equals, no comment, and the most divided."""
-    patterns = [re.compile(rf"(?<!\w){re.escape(name)}(?!\w)") for name in wanted[:SOUGHT_NAMES]]
+def _line_of_names(lines: list[str], wanted: Sequence[str]) -> int:
+    """The line that has the most of the wanted names as cells. Of equals, no comment, and the most divided."""
+    edge = f'[{SEPARATORS}"]'
+    patterns = [re.compile(rf"(?:^|{edge})\s*{re.escape(name)}\s*(?:{edge}|$)") for name in wanted[:SOUGHT_NAMES]]
 
-    def merit(line: str) -> tuple[int, bool, int]:
-        mentions = sum(pattern.search(line) is not None for pattern in patterns)
-        return mentions, not line.startswith("#"), sum(map(line.count, SEPARATORS))
+    def merit(i: int) -> tuple[int, bool, int]:
+        n_names = sum(pattern.search(lines[i]) is not None for pattern in patterns)
+        return n_names, not lines[i].startswith("#"), sum(map(lines[i].count, SEPARATORS))
 
-    return max(lines, key=merit, default="")
+    return max(range(len(lines)), key=merit, default=0)
 
 
-def _separator(given: str | None, line: str) -> str:
-    if given is not None:
-        separator = SEPARATOR_NAMES.get(given.lower(), given)
-        if len(separator) != 1 or separator in '"\r\n':
-            raise ValueError(f"--separator {given} is not allowed. Use one character, such as ';', or tab or space.")
-        return separator
-    line = line[:SNIFFED_CHARACTERS].rstrip("\n")
-    if not set(line) & set(SEPARATORS):
+def _given_separator(option: str) -> str:
+    separator = SEPARATOR_NAMES.get(option.lower(), option)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise ValueError(f"--separator {option} is not allowed. Use one character, such as ';', or tab or space.")
+    return separator
+
+
+def _sniffed_separator(header: str, below: str) -> str:
+    """The sniffer's choice among the separators that are both in the header and below it."""
+    header = re.sub(r"(?<=[,;])\s+", "", header[:SNIFFED_CHARACTERS].strip())
+    present = [separator for separator in SEPARATORS if separator in header]
+    if not present:
         return "\t"  # one column, whose cells may hold commas
     sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    return sniffer.sniff(line, SEPARATORS).delimiter
+    sniffer.preferred = [separator for separator in present if separator in below] or present
+    return sniffer.sniff(header, "".join(sniffer.preferred)).delimiter
 
 # %% ../../nbs/io/21_text_files.ipynb #c27588a9
 LONGEST_CELL = 2**24  # characters; the module's own limit would refuse a long note
@@ -109,7 +114,7 @@ def _blocks(lines: Iterator[str], separator: str, n_rows: int) -> Iterator[pd.Da
         yield pd.DataFrame(dict(enumerate(columns)), range(first, first + len(table)))
         first += len(table)
 
-# %% ../../nbs/io/21_text_files.ipynb #19a14cb9
+# %% ../../nbs/io/21_text_files.ipynb #6b54bcd7
 def _count_lines(file: TextIO) -> int:
     n_lines = 0
     piece = "\n"
@@ -124,9 +129,13 @@ def open_text(source: Source, wanted: Sequence[str], header_row: int | None = No
     """The grid of a text file that has the columns `wanted`."""
     with source.path.open(encoding=source.encoding or "utf-8") as file:
         n_lines = _count_lines(file)
-        top = list(islice(file, header_row or 2 * HEADER_ROWS))
+        top = list(islice(file, (header_row or 0) + 2 * HEADER_ROWS))
         top[:1] = [line.removeprefix("\ufeff") for line in top[:1]]  # the byte-order mark
-        line = _line_of_names(top[-1:] if header_row else top, wanted)
-        separator = _separator(source.separator, line)
-        size = rows_per_block(line.count(separator) + 1)
+        at = header_row - 1 if header_row else _line_of_names(top, wanted)
+        header = "".join(top[at : at + 1])
+        if source.separator is None:
+            separator = _sniffed_separator(header, below="".join(top[at + 1 :]))
+        else:
+            separator = _given_separator(source.separator)
+        size = rows_per_block(header.count(separator) + 1)
         yield Grid(_blocks(chain(top, file), separator, size), n_lines, separator=separator)
