@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['NewRows', 'NewFile', 'open_new', 'require_targets', 'read_rows']
 
-# %% ../../nbs/io/31_new_rows.ipynb #249e206d
+# %% ../../nbs/io/31_new_rows.ipynb #0162220c
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import pandas as pd
