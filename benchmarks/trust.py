@@ -32,7 +32,7 @@ RESULTS = Path(__file__).parent / "results"
 LEVELS = np.arange(1, 20) / 20  # the first and the last are the ends of the 90% interval
 SET_ASIDE = 0.2
 NGBOOST_ROWS = 3000  # for each tree
-TIMED_ROWS = 2000
+TIMED_ROWS = 1000
 REFITTED = ["andro", "slump", "edm", "sf1", "jura", "enb", "sf2", "scpf"]
 FIRST_FOLD_ONLY = ["atp1d", "atp7d", "oes10", "oes97", "osales", "wq", "rf1", "scm20d"]
 EVENTS = {"flights": ("arr_delay", 15), "deliveries": ("time_to_delivery", 30), "tobacco": ("stobacco", 0)}
@@ -84,12 +84,11 @@ def ngboost_quantiles(X, y, X_new, held):
 PEERS = {"lightgbm": lightgbm_quantiles, "ngboost": ngboost_quantiles}
 
 
-def judge(quantiles, Y, Y_new):
+def judge(quantiles, lower, upper, Y, Y_new):
     """Coverage, and two scores relative to those of the training quantiles, as means over the targets."""
     truth = Y_new.to_numpy(float)
     plain = np.quantile(Y, LEVELS, axis=0).T
-    lower, upper = quantiles[..., 0], quantiles[..., -1]
-    interval_scores = [interval_score(truth, q[..., 0], q[..., -1], 0.9).mean(axis=0) for q in (quantiles, plain)]
+    interval_scores = [interval_score(truth, *ends, 0.9).mean(axis=0) for ends in ((lower, upper), plain.T[[0, -1]])]
     crps_scores = [crps(truth, q, LEVELS).mean(axis=0) for q in (quantiles, plain)]
     return {
         "rows": len(Y),
@@ -126,14 +125,15 @@ def scores(job):
     if model in PEERS:
         held = set_aside(len(X), SET_ASIDE, table)
         quantiles = np.stack([PEERS[model](for_trees(X), y, for_trees(X_new), held) for y in Y.to_numpy().T], axis=1)
-        return pd.DataFrame([judge(quantiles, Y, Y_new) | timing])
+        return pd.DataFrame([judge(quantiles, quantiles[..., 0], quantiles[..., -1], Y, Y_new) | timing])
     fitted = adaptive(X, Y, time=table.time)
     timing["predict_seconds"] = least_seconds(fitted.predict, X_new[:TIMED_ROWS])
     timing["interval_seconds"] = least_seconds(fitted.predict_interval, X_new[:TIMED_ROWS])
     if Y.shape[1] > 1 and not table.time:
         stated = fitted.predict_probability(X_new, {target: (None, median) for target, median in Y.median().items()})
         record("limits", name, reliability(stated, Y_new.le(Y.median()).all(axis=1).to_numpy()))
-    return pd.DataFrame([judge(fitted.predict_quantiles(X_new, LEVELS), Y, Y_new) | timing])
+    quantiles = fitted.predict_quantiles(X_new, LEVELS)
+    return pd.DataFrame([judge(quantiles, *fitted.predict_interval(X_new), Y, Y_new) | timing])
 
 
 def yes_or_no(name):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['USUAL_COVERAGE', 'AdaptiveEMLMRegressor']
 
-# %% ../../nbs/adaptive/20_model.ipynb #01ccec53
+# %% ../../nbs/adaptive/20_model.ipynb #7119e011
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +23,7 @@ from mlm_mtr.distribution.questions import (
     read_coverage,
     read_known,
     read_levels,
+    tell_if_far,
     tell_if_too_few,
     vouched_for,
 )
@@ -30,7 +31,7 @@ from ..runtime.arrays import Array, Index
 from ..runtime.memory import require_memory
 from ..runtime.progress import showing_progress
 
-# %% ../../nbs/adaptive/20_model.ipynb #d5a0285d
+# %% ../../nbs/adaptive/20_model.ipynb #9f594046
 USUAL_COVERAGE = 0.9  # the spread of a distribution is in doubt if its rows can't vouch for this
 
 
@@ -43,7 +44,10 @@ class _Predictions(Regressor[FittedAdaptive | Version1Model]):
 
     def _rows(self, X: Any, known: Any) -> tuple[Array, Array]:
         values = self.schema_.values(X)
-        return values, read_known(known, self.schema_, len(values))
+        table = read_known(known, self.schema_, len(values))
+        if known is not None:
+            tell_if_far(table, self.schema_, self._predictive("known").uncertainty.residuals.Y)
+        return values, table
 
     def _like_y(self, answers: Array) -> Array:
         return answers[:, 0] if self.schema_.y_ndim == 1 else answers
@@ -97,7 +101,7 @@ class _Predictions(Regressor[FittedAdaptive | Version1Model]):
         """
         return self._predictive("novelty").novelty(self.schema_.values(X))
 
-# %% ../../nbs/adaptive/20_model.ipynb #66b5fe2d
+# %% ../../nbs/adaptive/20_model.ipynb #5e036d6d
 class _Distribution(_Predictions):
     @lazy_on_dask
     def predict_interval(
@@ -105,8 +109,8 @@ class _Distribution(_Predictions):
     ) -> tuple[Array, Array]:
         """Bounds that hold the true values of about a share `coverage` of new rows.
 
-        They are the quantiles at (1 ∓ coverage) / 2, calibrated on held-out rows. They include their ends, so
-        they hold more than asked of a target that often takes one value, such as 0.
+        They are the quantiles at (1 ∓ coverage) / 2, calibrated on held-out rows, and include their ends. If one
+        end falls on a value that many rows share, such as 0, the other end moves in by what that adds.
 
         Parameters
         ----------
@@ -209,12 +213,14 @@ class _Distribution(_Predictions):
         n_bytes = 3 * 8 * n_rows * len(self.schema_.targets) * int(count)  # in blocks, joined, and in order
         require_memory(n_bytes, f"Giving {count:,} {what} for {n_rows:,} rows", "Ask for fewer, or for fewer rows.")
 
-# %% ../../nbs/adaptive/20_model.ipynb #16b37091
+# %% ../../nbs/adaptive/20_model.ipynb #c7fc3b27
 class AdaptiveEMLMRegressor(_Distribution):
     """Distance regression that learns its metrics and its smoothing, and gives a whole predictive distribution.
 
     It takes a DataFrame as it comes: numbers, booleans, dates, labels and gaps. Predictions don't depend on the
-    scale or the order of the columns. A shifted zero can matter, through logarithms and bounds. Given a Dask table, every prediction but `sample_y` is a lazy Dask array.
+    scale or the order of the columns. A shifted zero can matter, through logarithms and bounds.
+
+    Given a Dask table, every prediction but `sample_y` is a lazy Dask array.
 
     Parameters
     ----------
@@ -280,7 +286,7 @@ class AdaptiveEMLMRegressor(_Distribution):
             Folds then train on the past and test on what follows. If it names a column, that stays an input, and
             the distribution widens with the time since the last training row.
         sample_weight : array-like of shape (n_rows,), default=None
-            A weight of 2 equals giving the row twice, and a weight of 0 leaving it out.
+            A weight of 0 equals leaving the row out, and a weight of 2 equals a copy of it.
 
         Returns
         -------

@@ -66,14 +66,16 @@ class Copula:
         """The level τ such that a share `coverage` of rows have all their levels between τ and 1 − τ."""
         return float(np.exp(-self.extremes.quantile(np.array(coverage))))
 
-# %% ../../nbs/distribution/10_joint.ipynb #60851de4
+# %% ../../nbs/distribution/10_joint.ipynb #28aa51ee
 LEAST_EIGENVALUE = 0.01
 
 
 def correlations(v: Array, observed: Array) -> Array:
     """A positive definite correlation matrix of standard scores v, which are 0 where not `observed`."""
-    eigenvalues, axes = eigh(gram(v) / (gram(observed.astype(float)) + 1))
-    C = gram((axes * np.sqrt(np.maximum(eigenvalues, LEAST_EIGENVALUE))).T)
+    squares = matmul((v**2).T, observed.astype(float)) + 1  # of each column, over the rows that have the other
+    eigenvalues, axes = eigh(gram(v) / np.sqrt(squares * squares.T))
+    floor = max(LEAST_EIGENVALUE, -eigenvalues[0])
+    C = gram((axes * np.sqrt(np.maximum(eigenvalues, floor))).T)
     return C / np.sqrt(np.outer(np.diag(C), np.diag(C)))
 
 
@@ -115,7 +117,7 @@ def patterns(present: Array) -> list[tuple[Array, Index]]:
     rows = np.split(np.argsort(number.ravel(), kind="stable"), np.cumsum(counts)[:-1])
     return list(zip(distinct, rows, strict=True))
 
-# %% ../../nbs/distribution/10_joint.ipynb #55aaedb1
+# %% ../../nbs/distribution/10_joint.ipynb #e30207ad
 @dataclass(frozen=True)
 class Forecast:
     """The distribution of all targets, in each of some rows."""
@@ -143,7 +145,7 @@ class Forecast:
         tail = (1 - coverage) / 2
         if joint and sum(isinstance(marginal, Marginal) for marginal in self.marginals) > 1:
             tail = min(tail, self.copula.joint_tail(coverage))
-        return self.quantiles(np.array([tail, 1 - tail]))
+        return np.stack([marginal.interval(tail) for marginal in self.marginals], axis=1)
 
     def predictions_and_std(self) -> Array:
         """Rows × targets × the prediction and the standard deviation."""

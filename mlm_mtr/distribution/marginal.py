@@ -20,7 +20,7 @@ from .horizon import with_opposite_drift
 from .smoothing import Ramps
 from ..runtime.arrays import Array, Index
 
-# %% ../../nbs/distribution/07_marginal.ipynb #c3b518ca
+# %% ../../nbs/distribution/07_marginal.ipynb #3584775b
 GRID_EDGES = expit(np.linspace(-12, 12, 121))
 
 
@@ -59,6 +59,16 @@ class Marginal:
         piles = self.at_low * (limit >= self.support.low) + self.at_high * (limit >= self.support.high)
         return piles + self.in_body * body
 
+    def interval(self, tail: float) -> Array:
+        """Two ends, outside which lies a probability of at most twice `tail`."""
+        ends = self.quantile(np.array([tail, 1 - tail]))
+        if not (self.support.piles_low or self.support.piles_high or self.support.whole):
+            return ends
+        below = np.minimum(self.at_most(np.nextafter(ends[:, :1], -np.inf)), tail)
+        upper = self.quantile(1 - (2 * tail - below))
+        above = np.minimum(1 - self.at_most(upper), tail)
+        return np.hstack([self.quantile(2 * tail - above), upper])
+
     def std(self) -> Array:
         """The standard deviation."""
         body = self._body_quantile((GRID_EDGES[1:] + GRID_EDGES[:-1]) / 2)
@@ -68,7 +78,7 @@ class Marginal:
         mean = np.average(values, axis=1, weights=chances, keepdims=True)
         return np.sqrt(np.average((values - mean) ** 2, axis=1, weights=chances))
 
-# %% ../../nbs/distribution/07_marginal.ipynb #024c59ed
+# %% ../../nbs/distribution/07_marginal.ipynb #19e49dbb
 @dataclass(frozen=True)
 class Certain:
     """A target whose value is known, in each of some rows."""
@@ -82,6 +92,10 @@ class Certain:
     def at_most(self, limit: Array) -> Array:
         """1 if the value is at most `limit`, else 0."""
         return (self.values <= limit).astype(float)
+
+    def interval(self, tail: float) -> Array:
+        """The value, at both ends."""
+        return np.tile(self.values, 2)
 
     def std(self) -> Array:
         """Zero."""
