@@ -14,8 +14,8 @@ import numpy as np
 from ..data.inputs import Input
 from ..runtime.arrays import Array, blocks
 
-# %% ../../nbs/distribution/08_gaps.ipynb #1d736307
-DONORS = 24  # estimates a standard deviation to within a seventh
+# %% ../../nbs/distribution/08_gaps.ipynb #ca81af83
+DONORS = 16  # each costs a prediction; so many give a standard deviation to within a fifth
 DONOR_ROWS = 1000
 COMMON_GAPS = 0.05  # the share of rows from which the held-out rows can be trusted with a column's gaps
 

@@ -161,7 +161,7 @@ def completed(R: Array) -> Array:
     v = np.nan_to_num(R) / np.where(units > 0, units, 1)
     return np.where(observed, R, units * regress_gaps(v, observed, correlations(v, observed)))
 
-# %% ../../nbs/distribution/11_known.ipynb #e725972b
+# %% ../../nbs/distribution/11_known.ipynb #589ce13d
 @dataclass(frozen=True)
 class Correction:
     """What a set of known targets adds to the predictions of the others."""
@@ -192,7 +192,7 @@ def learn_correction(residuals: Residuals, given: Array) -> Correction:
         return Correction(None, np.empty((0, len(given))), held_out)
     predicted = np.nan_to_num(residuals.predicted[used])
     known = predicted.copy()
-    known[:, given] += completed(R[np.ix_(used, given)])
+    known[:, given] += completed(R[:, given])[used]
     basis = Basis.learn(given, predicted, known, residuals.coordinates[used])
     features = basis(predicted, known, residuals.coordinates[used])
     B = np.zeros((sum(F.shape[1] for F in features), len(given)))
