@@ -40,7 +40,7 @@ class Job(NamedTuple):
     sample: int = 0  # 0 for the default
 
 
-TABLES = {"200k": (200_000, 0), "1M": (1_000_000, 0), "wide": (3_700_000, 93)}  # rows, and inputs that are noise
+TABLES = {"200k": (200_000, 0), "wide": (3_700_000, 93)}  # rows, and inputs that are noise
 JOBS = [
     Job("wide", "cluster"),
     Job("200k", "memory"),
@@ -48,9 +48,6 @@ JOBS = [
     Job("200k", "cluster", 40_000),
     Job("200k", "sample alone", 40_000),
     Job("200k", "lost worker", 40_000),
-    Job("1M", "memory"),
-    Job("1M", "cluster"),
-    Job("1M", "sample alone", 200_000),
     Job("casp", "memory"),
     Job("casp", "cluster", 7000),
     Job("casp", "sample alone", 7000),

@@ -15,9 +15,9 @@ from .chains import EnsembleOfChains
 from .single_target import SingleTarget
 from .stacking import StackedSingleTarget
 
-# %% ../../nbs/multitarget/04_methods.ipynb #33d2bce9
+# %% ../../nbs/multitarget/04_methods.ipynb #ab65e04b
 MODELS = {"MLM": MLMRegressor, "EMLM": EMLMRegressor, "RMF-MLM": SparseMLMRegressor}
-WRAPPERS = {"ST": SingleTarget, "SST": StackedSingleTarget, "ERC": EnsembleOfChains}
+WRAPPERS: dict[str, Any] = {"ST": SingleTarget, "SST": StackedSingleTarget, "ERC": EnsembleOfChains}
 
 PAPER_METHODS = [f"{wrapper}-{model}" for model in ("MLM", "EMLM") for wrapper in WRAPPERS]
 METHODS = [*PAPER_METHODS, *MODELS]

@@ -66,7 +66,7 @@ def restricted(splits: list[Split], learnable: Any, usable: Any) -> list[Split]:
     cut = [(train[learnable[train]], np.sort(test[usable[test]])) for train, test in splits]
     return [(train, test) for train, test in cut if len(train) and len(test)]
 
-# %% ../../nbs/multitarget/10_stages.ipynb #ce27da15
+# %% ../../nbs/multitarget/10_stages.ipynb #b38f4304
 @dataclass(frozen=True)
 class Training:
     """What every stage of one wrapper's fit has in common."""
@@ -107,5 +107,5 @@ class Training:
             )
         splits = restricted(self.splits, learnable, usable) if predict else []
         stage, predictions = self.learner.fit(targets, np.flatnonzero(learnable), appended, splits)
-        n_predicted = len(usable) if predict else 0
+        n_predicted = len(self.known) if predict else 0
         return stage, out_of_fold(splits, predictions, (n_predicted, len(targets)))
