@@ -29,6 +29,7 @@ from mlm_mtr.adaptive.cluster import sample_size
 
 RESULTS = Path(__file__).parent / "results" / "cluster.csv"
 WORKERS = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": 10**9}
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 PARTITION_ROWS = 50_000
 TEST_ROWS = 20_000
 SUMMING_PASS = 4  # a fit reads its table to count it, to survey it, to sample it, and to sum it
@@ -110,7 +111,7 @@ def fitted(table):
 def on_cluster(job, folder):
     """The model, and the figures of fitting it. The wide table's rows are then all predicted, into files."""
     table = dd.read_parquet(folder / "train")
-    with LocalCluster(host="127.0.0.1", dashboard_address=None, **WORKERS) as cluster, Client(cluster) as client:
+    with LocalCluster(**WORKERS, **LOOPBACK) as cluster, Client(cluster) as client:
         processes = set(client.run(os.getpid).values())
         if job.fit == "lost worker":
             table = table.map_partitions(dying_once, folder / "reads", meta=table.head(0, compute=False))

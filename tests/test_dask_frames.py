@@ -61,6 +61,14 @@ def test_a_dask_frame_gives_the_same_model(model):
     assert spread.score(lazy[inputs], lazy[targets]) == pytest.approx(local.score(frame[inputs], frame[targets]))
 
 
+@pytest.mark.parametrize("model", [EMLMRegressor(10), MLMClassifier(10)], ids=repr)
+def test_rows_that_come_in_another_order_each_time(model):
+    frame = numeric_frame().assign(high=lambda frame: (frame.a > 0.5).astype(int))
+    lazy = dd.from_pandas(frame, npartitions=3)
+    lazy = lazy.map_partitions(lambda part: part.sample(frac=1), meta=frame[:0])
+    assert clone(model).fit(lazy[["a"]], lazy.high).score(lazy[["a"]], lazy.high) > 0.85
+
+
 def test_weights_and_gaps_on_a_cluster():
     frame = numeric_frame().assign(weight=np.arange(120) % 4)
     frame.loc[:40, "weight"] = 0

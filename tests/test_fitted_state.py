@@ -13,6 +13,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, cross_validate
 
 from mlm_mtr import (
+    AdaptiveEMLMRegressor,
     EMLMRegressor,
     EnsembleOfChains,
     MLMRegressor,
@@ -30,6 +31,7 @@ MODELS = [
     StackedSingleTarget(EMLMRegressor(), cv=3, random_state=0),
     EnsembleOfChains(EMLMRegressor(), n_chains=2, cv=3, random_state=0),
 ]
+ADAPTIVE = AdaptiveEMLMRegressor(cv=2, random_state=0)
 every_model = pytest.mark.parametrize("model", MODELS, ids=repr)
 
 
@@ -66,17 +68,17 @@ def test_a_failed_fit_leaves_the_old_model(model):
         np.testing.assert_array_equal(model.predict(X), before)
 
 
-@pytest.mark.parametrize("model", MODELS[-2:], ids=repr)
+@pytest.mark.parametrize("model", [*MODELS[-2:], ADAPTIVE, SingleTarget(ADAPTIVE)], ids=repr)
 def test_folds_that_cannot_be_made_leave_the_old_model(model):
     X, Y = table()
     model = clone(model).fit(X, Y)
     before = model.predict(X)
-    with pytest.raises(ValueError, match="folds of 1 groups"):
+    with pytest.raises(ValueError, match="group"):
         model.fit(X[["a"]], 100 * Y, groups=np.zeros(len(X)))
     np.testing.assert_array_equal(model.predict(X), before)
 
 
-@every_model
+@pytest.mark.parametrize("model", [*MODELS, ADAPTIVE], ids=repr)
 def test_the_score_passes_over_gaps(model):
     X, Y = table(80)
     model = clone(model).fit(X[:40], Y[:40])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['State', 'Method', 'HasSchema', 'Estimator', 'fitted_state', 'with_state', 'lazy_on_dask', 'masked_r2', 'Regressor']
 
-# %% ../../nbs/data/11_estimator.ipynb #c7e9d87a
+# %% ../../nbs/data/11_estimator.ipynb #eb9a10af
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from .checks import check_weights, is_dask
+from .checks import check_weights, in_memory, is_dask
 from .schema import Schema
 from ..runtime.arrays import Array
 
@@ -108,7 +108,7 @@ def masked_r2(Y: Array, predicted: Array, weights: Array | None) -> float:
         raise ValueError("No target has two values in these rows, so R² is undefined. Score on more rows.")
     return float(np.mean(scores))
 
-# %% ../../nbs/data/11_estimator.ipynb #0c2170ae
+# %% ../../nbs/data/11_estimator.ipynb #5a5d5239
 class Regressor(MultiOutputMixin, RegressorMixin, Estimator[State]):
     """The base of this package's regressors."""
 
@@ -127,7 +127,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, Estimator[State]):
         float
             1 for perfect predictions, and 0 for those of the targets' means.
         """
-        predicted = np.asarray(self.predict(X))
+        predicted, y, sample_weight = in_memory(self.predict(X), y, sample_weight)
         predicted = predicted.reshape(len(predicted), -1)
         Y = check_array(y, ensure_2d=False, dtype=float, ensure_all_finite="allow-nan", input_name="y")
         Y = Y.reshape(len(Y), -1)
