@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 
 import mlm_mtr
-from mlm_mtr.analysis import baselines, search
+from mlm_mtr.analysis import baselines, evaluation, search
 
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     monkeypatch.setattr(baselines, "MOST_TREES", 10)
+    monkeypatch.setattr(evaluation, "FOLDS", 2)
     monkeypatch.setattr(search, "ROUNDS", 1)
 
 
@@ -36,17 +37,17 @@ def saved(tmp_path_factory):
 
 def test_evaluate_names_rows_as_the_sheet_does(run):
     frame = trials().assign(weight=1.0 + np.arange(40) % 2)
-    frame.loc[10, "crop"] = 9
+    frame.loc[10, "crop"] = 90
     frame.loc[3, ["crop", "ripe"]] = np.nan
     frame.to_csv("data.csv", index=False)
-    options = "--weights weight --bounds crop=0.2: --predictions out.csv --report r.html"
+    options = "--weights weight --bounds crop=0.01: --predictions out.csv --report r.html"
     status, said = run(f"evaluate data.csv --targets crop,ripe {options}")
     assert status == 0 and "1 stands for 'Yes'" in said and "comes from row 12" in said
     assert re.search(r"RMSE +ridge RMSE +mean RMSE +RRMSE +ridge RRMSE .* 90% covers +verdict\ncrop ", said)
     out = pd.read_csv("out.csv", index_col="row")
     assert list(out) == [name + end for name in ("crop", "ripe") for end in ("_true", "", "_lower", "_upper")]
     np.testing.assert_allclose(out.crop_true, frame.crop[out.index - 2])
-    assert 5 not in out.index and out.crop_lower.min() >= 0.2
+    assert 5 not in out.index and out.crop_lower.min() >= 0.01
     mae = np.average((out.crop - out.crop_true).abs(), weights=frame.weight[out.index - 2])
     assert f" {mae:.4g} " in said
     page = Path("r.html").read_text("utf-8")

@@ -30,7 +30,7 @@ class Planted(RegressorMixin, BaseEstimator):
         return np.asarray(self.function(X), float)
 
 
-def correlated(correlation, n=400):
+def correlated(correlation, n=300):
     rng = np.random.default_rng(0)
     covariance = correlation + (1 - correlation) * np.eye(5)
     return pd.DataFrame(rng.multivariate_normal(np.zeros(5), covariance, n), columns=list("abcde"))

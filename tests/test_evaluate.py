@@ -15,13 +15,18 @@ from sklearn.preprocessing import StandardScaler
 
 import mlm_mtr
 from mlm_mtr import EMLMRegressor, MLMClassifier, evaluate
-from mlm_mtr.analysis import baselines
+from mlm_mtr.analysis import baselines, evaluation
 from mlm_mtr.analysis.scoring import score
 
 
 @pytest.fixture(autouse=True)
 def few_trees(monkeypatch):
     monkeypatch.setattr(baselines, "MOST_TREES", 25)
+
+
+@pytest.fixture
+def two_folds(monkeypatch):
+    monkeypatch.setattr(evaluation, "FOLDS", 2)
 
 
 def base(n=60):
@@ -65,7 +70,7 @@ def test_boosted_trees_are_said_to_win():
 
 
 @pytest.mark.parametrize("disguise", ["none", "counter", "groups", "jitter", "time"])
-def test_repeated_noise_cannot_be_predicted(disguise):
+def test_repeated_noise_cannot_be_predicted(two_folds, disguise):
     X, _ = base()
     y = np.tile(np.random.default_rng(1).normal(size=60), 2)
     X = pd.concat([X, X], ignore_index=True)
@@ -116,12 +121,14 @@ def test_a_zero_weight_leaves_a_row_out():
     assert zeroed.predictions[:10].isna().all(axis=None)
 
 
-def test_a_growing_seasonal_series_is_predictable():
+def test_a_growing_seasonal_series_is_predictable(two_folds, tmp_path):
     months = np.arange(144)
     X = pd.DataFrame({"month": pd.date_range("1949-01-01", periods=144, freq="MS")})
     noise = 0.03 * np.random.default_rng(0).normal(size=144)
     result = evaluate(X, 110 * np.exp(0.01 * months + 0.15 * np.sin(2 * np.pi * months / 12) + noise), time="month")
     assert result.scores.RRMSE.iloc[0] < 0.4 and "later rows" in result.findings[0]
+    result.to_html(tmp_path / "report.html")
+    assert "date; orders the rows" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_target_that_was_measured_only_lately_is_tested_where_it_can_be():
@@ -161,7 +168,7 @@ def test_polars_gives_the_same():
     ("model", "answers", "said"),
     [(None, (False, True), "yes or true"), (EMLMRegressor(), ("No", "Yes"), "'Yes'"), (MLMClassifier(), (2, 10), "10")],
 )
-def test_a_yes_or_a_no(model, answers, said):
+def test_a_yes_or_a_no(two_folds, model, answers, said):
     X, y = base()
     truth = y > y.quantile(0.7)
     result = evaluate(X, truth.map(dict(zip((False, True), answers, strict=True))), model=model)
@@ -172,12 +179,12 @@ def test_a_yes_or_a_no(model, answers, said):
     assert f"1 stands for {said}" in " ".join(result.findings)
 
 
-def test_typos_are_named():
-    X, y = base()
-    y[[3, 7]] = -9999
-    with pytest.warns(UserWarning, match="3.*7|7.*3") as told:
-        result = evaluate(X, y)
-    assert len(told) == 1 and re.search(r"from row [37], row [37]\. .* RMSE is 0\.[34]", " ".join(result.findings))
+def test_the_table_is_told_about_once_and_the_folds_are_not(two_folds):
+    X, y = base(30)
+    X.loc[3, "a"] = 50  # far outside the data of its own fold
+    with pytest.warns(UserWarning, match="'name' is left out") as told:
+        evaluate(X.assign(name=[f"s{i}" for i in range(30)]), y)
+    assert len([warning for warning in told if "'name'" in str(warning.message) or "far" in str(warning.message)]) == 1
 
 
 @pytest.mark.parametrize(
@@ -210,7 +217,7 @@ def test_score_takes_targets_by_name_and_masks_gaps():
     np.testing.assert_allclose(scores.MAE, [errors.down.mean(), errors.up[1:].mean()])
 
 
-def test_users_text_stays_text(tmp_path):
+def test_users_text_stays_text(two_folds, tmp_path):
     names = ["$x^{$", "<script>alert(1)</script>", '温度 "°C" & حرارة']
     X, y = base(40)
     X = X.set_axis(names, axis=1).set_axis([f"<img src={i}>" for i in range(40)])

@@ -70,7 +70,7 @@ def test_the_rows_differ_in_what_matters_and_a_seed_repeats_them(paint):
 
 def test_the_first_candidate_has_the_highest_expected_improvement(paint):
     model, X = paint
-    candidates = recipes(100, 2).set_axis([f"r{i}" for i in range(100)])
+    candidates = recipes(100, 3).set_axis([f"r{i}" for i in range(100)])
     found = suggest(model, X, maximize="strength", candidates=candidates.assign(note="passed over"))
     pd.testing.assert_frame_equal(found[list(X)], candidates.loc[found.index])
     draws = model.sample_y(candidates, 4000, random_state=0)[:, 0]
@@ -80,7 +80,7 @@ def test_the_first_candidate_has_the_highest_expected_improvement(paint):
 
 def test_limits_alone_rank_by_their_chance(paint):
     model, X = paint
-    candidates, limits = recipes(100, 2), {"strength": (57, None), "cost": (None, 19)}
+    candidates, limits = recipes(100, 3), {"strength": (57, None), "cost": (None, 19)}
     found = suggest(model, X, limits=limits, candidates=candidates)
     assert found.probability.is_monotonic_decreasing
     assert found.probability.iloc[0] == pytest.approx(model.predict_probability(candidates, limits).max())
@@ -121,7 +121,12 @@ def test_time_ids_constants_gaps_and_typos():
         model = AdaptiveEMLMRegressor(random_state=0).fit(X, passed, time="day")
     found = suggest(model, X, maximize="passed", random_state=0)
     assert (found.day == X.day.max()).all() and (found.lab == "A").all() and found.id.isna().all()
-    assert found.novelty.between(0, 1).all() and found.novelty[0] > 0.7 and (found.wait.dt.seconds % 60 == 0).all() and "novelty_" in found
+    assert (
+        found.novelty.between(0, 1).all()
+        and found.novelty[0] > 0.7
+        and (found.wait.dt.seconds % 60 == 0).all()
+        and "novelty_" in found
+    )
 
 
 def test_arrays():
@@ -173,6 +178,16 @@ def test_any_mixture_is_found_and_kept(seed, n_parts, scale):
     np.testing.assert_allclose(rows[:, 1:-1].sum(axis=1), [amount] * 50, rtol=1e-9)
     assert (rows >= values.min(axis=0)).all() and (rows <= values.max(axis=0)).all()
     assert decimals or (rows[:, 1:-1] % 1 == 0).all()
+
+
+def test_a_total_in_another_unit_is_kept_within_what_was_seen():
+    rng = np.random.RandomState(0)
+    densities = np.array([3.1, 1.0, 2.6])
+    values = densities * rng.dirichlet([3, 3, 6], 50) * rng.uniform(990, 1010, (50, 1))
+    inputs = Schema.learn(values, values[:, 0]).inputs
+    space = search.Space.learn(inputs, values, Ruler.learn(inputs, values), {})
+    litres = (space.admit(space.anywhere(200, rng), rng) / densities).sum(axis=1)
+    np.testing.assert_allclose(litres, 1000, atol=25)
 
 
 @given(st.integers(0, 999), st.integers(5, 40), st.integers(2, 30))

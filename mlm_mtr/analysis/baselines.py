@@ -69,7 +69,7 @@ def _trees(F: Array, y: Array, weights: Array | None, F_new: Array) -> Array:
 
 LEARNERS = {"ridge": _ridge, "trees": _trees}
 
-# %% ../../nbs/analysis/04_baselines.ipynb #1d8b153b
+# %% ../../nbs/analysis/04_baselines.ipynb #a88bc91f
 def _one_target(train: Problem, y: Array, new: Array) -> dict[str, Array]:
     mean = np.average(y, weights=train.weights)
     guesses = {name: np.full(len(new), mean) for name in ("mean", *LEARNERS)}
@@ -90,7 +90,7 @@ def _one_target(train: Problem, y: Array, new: Array) -> dict[str, Array]:
 
 def baselines(train: Problem, new: Array) -> dict[str, Array]:
     """The predictions of the "mean", of "ridge" regression and of boosted "trees" for the values `new`."""
-    predicted = {name: np.empty((len(new), train.Y.shape[1])) for name in ("mean", *LEARNERS)}
+    predicted: dict[str, Array] = {name: np.empty((len(new), train.Y.shape[1])) for name in ("mean", *LEARNERS)}
     for j, target in enumerate(train.schema.targets):
         known = train.take(np.flatnonzero(~np.isnan(train.Y[:, j])))
         for name, guess in _one_target(known, known.Y[:, j], new).items():

@@ -67,7 +67,7 @@ def draw_reliability(ax: Axes, tested: Tested, j: int) -> None:
     ax.plot(p, share, "o-", color=COLOURS[0], markersize=4)
     ax.locator_params(nbins=3)
 
-# %% ../../nbs/analysis/17_pictures.ipynb #d56afd86
+# %% ../../nbs/analysis/17_pictures.ipynb #7a839584
 TIME_UNITS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 LONGEST_LABEL = 18  # characters under a bar
 LINE = 26  # characters in a line of an axis label
@@ -99,8 +99,9 @@ def draw_curve(ax: Axes, spec: Input, curve: pd.DataFrame) -> str:
     x, unit = _along_axis(spec, cells)
     ax.plot(x, curve["effect"].to_numpy(), ".-", color=COLOURS[0])
     if spec.kind == "date":
-        locator = AutoDateLocator(minticks=2, maxticks=5)
-        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        locator = AutoDateLocator(minticks=2, maxticks=5)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     elif len(x) == 2:
         ax.set_xticks(x)
     return unit

@@ -7,7 +7,7 @@ __all__ = ['LEADING', 'LEAST_IMPORTANCE', 'WORST', 'LEFT_OUT', 'STYLE', 'NOTES',
 
 # %% ../../nbs/analysis/18_report.ipynb #9a842d57
 from base64 import b64encode
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from html import escape
 from io import BytesIO
 
@@ -120,7 +120,7 @@ def _worst_rows(result: Evaluation) -> str:
     header = [_text(tested.rows.X.index.name or "row"), "target", "true", "predicted", "error / MAE"]
     return _table(header + ["90% interval"] * (tested.interval is not None), rows, "numbers")
 
-# %% ../../nbs/analysis/18_report.ipynb #f8f4d948
+# %% ../../nbs/analysis/18_report.ipynb #693a8473
 LEFT_OUT = {"identifier": "nearly every value is distinct, like an id", "empty": "empty", "constant": "constant"}
 
 
@@ -128,10 +128,12 @@ def _treatment(spec: Input, n_gaps: int, is_time: bool) -> str:
     if spec.left_out:
         return f"left out: {LEFT_OUT[spec.left_out]}"
     text = f"{len(spec.levels):,} labels" if spec.kind == "label" else spec.kind
-    return text + "; orders the rows" * is_time + (f"; {n_gaps:,} missing" if n_gaps else "")
+    if is_time:
+        text += "; orders the rows"
+    return f"{text}; {n_gaps:,} missing" if n_gaps else text
 
 
-def _columns(result: Evaluation, found: Effects, others: Mapping[Hashable, str]) -> str:
+def _columns(result: Evaluation, found: Effects, others: Mapping[str, str]) -> str:
     """The inputs by their mean importance for the targets that can be predicted, then the other columns."""
     schema = result.problem.schema
     predictable = ~result.scores["verdict"].isin([HOPELESS, "constant"]).to_numpy()
@@ -146,7 +148,7 @@ def _columns(result: Evaluation, found: Effects, others: Mapping[Hashable, str])
     rows += [[_text(name), escape(role), ""] for name, role in others.items()]
     return _table(["Column", "What was done with it", "Importance"], rows, "columns")
 
-# %% ../../nbs/analysis/18_report.ipynb #21adc27a
+# %% ../../nbs/analysis/18_report.ipynb #738ee54f
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 64em; margin: 2em auto; padding: 0 1em; color: #222 }
 h1, h3, p, li, figcaption, tbody th { overflow-wrap: anywhere } h3 { margin: 1.2em 0 .2em }
@@ -154,7 +156,7 @@ h1, h3, p, li, figcaption, tbody th { overflow-wrap: anywhere } h3 { margin: 1.2
 table { border-collapse: collapse; font-size: .88em; font-variant-numeric: tabular-nums }
 th, td { padding: .25em .6em; border-bottom: 1px solid #ddd; text-align: left }
 .numbers td, .numbers thead th + th { text-align: right } .numbers td, .columns td + td { white-space: nowrap }
-.wide tbody th { min-width: 7em } .numbers td bdi { display: inline-block; white-space: normal }
+.wide tbody th { min-width: 9em } .numbers td bdi { display: inline-block; white-space: normal }
 i { display: inline-block; height: .7em; background: #0072B2 }
 .grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(13.5em, 1fr)); gap: 0 1em }
 figure { margin: 0; break-inside: avoid; display: grid; grid-row: span 2; grid-template-rows: subgrid; gap: 0 }
@@ -180,7 +182,7 @@ NOTES = {
     "columns": "Importance is averaged over the targets that can be predicted.",
 }
 
-# %% ../../nbs/analysis/18_report.ipynb #12ed7dd4
+# %% ../../nbs/analysis/18_report.ipynb #ab65a88a
 def _note(*keys: str) -> str:
     return f"<p class=note>{' '.join(NOTES[key] for key in keys if key)}</p>"
 
@@ -189,7 +191,7 @@ def _scores(text: pd.DataFrame) -> str:
     return _table(["target", *text.columns], [[_text(name), *cells] for name, cells in text.iterrows()], "numbers")
 
 
-def report(result: Evaluation, title: str, others: Mapping[Hashable, str] | None = None) -> str:
+def report(result: Evaluation, title: str, others: Mapping[str, str] | None = None) -> str:
     """The page. `others` says what became of a file's columns that are neither inputs nor targets."""
     found = describe(result.fitted, result.problem.schema, result.problem.X)
     errors, *yes_no = readable(result.scores)

@@ -156,7 +156,7 @@ def suggest(
         warnings.warn(f"There are only {len(rows)} different rows to suggest, not {n}.", stacklevel=2)
     return _answer(model, goal, rows)
 
-# %% ../../nbs/analysis/16_suggest.ipynb #9dac416b
+# %% ../../nbs/analysis/16_suggest.ipynb #231ebe5a
 def _best_rows(
     model: Any,
     goal: Goal,
@@ -179,7 +179,8 @@ def _best_rows(
 
     if listed is not None:
         table, values = listed
-        log_gains = log_gain(goal, model, table) + _repeats(values, tried)
-        return goal, table.iloc[spacing.choose(values, log_gains, n)]
-    values, log_gains = search(lambda rows: log_gain(goal, model, schema.frame(rows)), sample, space, spacing, rng)
-    return goal, schema.frame(values[spacing.choose(values, log_gains + _repeats(values, tried), n)])
+        gains = log_gain(goal, model, table)
+    else:
+        values, gains = search(lambda rows: log_gain(goal, model, schema.frame(rows)), sample, space, spacing, rng)
+    chosen = spacing.choose(values, gains + _repeats(values, tried), n)
+    return goal, schema.frame(values[chosen]) if listed is None else table.iloc[chosen]
