@@ -8,13 +8,13 @@ WITH_QUARTO := $(if $(QUARTO),micromamba run -p $(CURDIR)/$(QUARTO))
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
 # The pages that are computed from results files or docstrings.
-PAGES := index|05_formats|06_api|01_accuracy|02_performance|10_hamalainen2020|11_dias2019
+PAGES := index|03_choosing|04_clusters|05_formats|06_api|01_accuracy|02_performance|03_trust|04_campaigns|10_hamalainen2020|11_dias2019
 # tests/test_site.py runs those pages, and checks their stored tables too.
 SKIP := ^[_.]|^($(PAGES))
-NEED_DATA := 01_tutorial|02_your_table
+NEED_DATA := 01_tutorial|02_your_table|02_next_recipes
 define HAS_DATA
 from mlm_mtr import datasets
-try: [datasets.load(name) for name in ("enb", "jura")]
+try: [datasets.load(name) for name in ("enb", "jura", "slump")]
 except OSError as error: raise SystemExit(f"Skipping the notebooks $(NEED_DATA). {error}")
 endef
 export HAS_DATA
@@ -54,6 +54,7 @@ bench: .venv/has-dev
 	$(MAKE) pages
 
 accuracy: .venv/has-dev .venv/has-peers
+	.venv/bin/python benchmarks/everyday.py --jobs 2
 	.venv/bin/python benchmarks/accuracy.py --jobs 2
 	$(MAKE) pages
 

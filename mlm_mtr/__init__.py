@@ -22,7 +22,7 @@ from mlm_mtr.multitarget.chains import EnsembleOfChains
 from mlm_mtr.multitarget.single_target import SingleTarget
 from mlm_mtr.multitarget.stacking import StackedSingleTarget
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DOBSCV",

@@ -8,8 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from threadpoolctl import threadpool_limits
 
 from mlm_mtr import AdaptiveEMLMRegressor
-from mlm_mtr.adaptive.recipe import FULL_ROWS
-from mlm_mtr.adaptive.training import plan_references
+from mlm_mtr.adaptive.recipe import FULL_ROWS, plan_references
 from mlm_mtr.runtime import memory
 
 

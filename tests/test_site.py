@@ -1,5 +1,6 @@
 """The site shows stored outputs, so those that are computed from files must be current."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,8 +9,7 @@ import pytest
 from fastcore.nbio import read_nb
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["index", "guide/05_formats", "guide/06_api", "results/01_accuracy", "results/02_performance"]
-PAGES += ["papers/10_hamalainen2020", "papers/11_dias2019"]
+PAGES = re.search("^PAGES := (.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)[1].split("|")
 RUN = "import sys; from execnb.shell import CaptureShell; CaptureShell().execute(*sys.argv[1:], exc_stop=True)"
 
 
@@ -22,7 +22,7 @@ def computed_text(path):
 def test_stored_tables_are_current(page, load, tmp_path):
     for name in ["motorcycle", "auto_mpg", "housing", "concrete", "forestfires"] if "dias" in page else []:
         load(name)
-    path = ROOT / "nbs" / f"{page}.ipynb"
+    (path,) = (path for path in (ROOT / "nbs").rglob(f"{page}.ipynb") if ".ipynb_checkpoints" not in path.parts)
     subprocess.run([sys.executable, "-c", RUN, path, tmp_path / "fresh.ipynb"], cwd=path.parent, check=True)
     assert computed_text(path) == computed_text(tmp_path / "fresh.ipynb") != [], "Run 'make pages'."
 

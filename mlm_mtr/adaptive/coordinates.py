@@ -118,15 +118,15 @@ class Coordinates:
         points[np.isnan(points)] = 0  # a gap lies at the centre
         return {view: np.ascontiguousarray(X.T) for view, X in zip(VIEWS, points, strict=True)}
 
-# %% ../../nbs/adaptive/03_coordinates.ipynb #07a7cf74
+# %% ../../nbs/adaptive/03_coordinates.ipynb #7a4b304c
 def learn_coordinates(inputs: Sequence[Input], values: Array, Y: Array, weights: Array) -> Coordinates:
     """The coordinates of a table whose centred targets Y have no gaps."""
     features = choose_features(inputs, values)
     numbers = [feature for feature in features if feature.n_levels <= 2]
     labels = [feature for feature in features if feature.n_levels > 2]
     rulers = [Ruler.learn(_as_number(number, values)) for number in numbers]
-    axes = []
-    means = []
+    axes: list[Array] = []
+    means: list[Array] = []
     for label in labels:
         levels = label.levels(values)
         of_targets = level_means(levels, label.n_levels + 2, Y, weights)

@@ -47,7 +47,7 @@ def run_folds(jobs: list[Job], depths: list[int], folds: dict[int, Fold], seed: 
                 tasks.append((j, f))
     return dict(zip(tasks, side_by_side(run, tasks, "folds"), strict=True))
 
-# %% ../../nbs/adaptive/18_race.ipynb #ad1bb76d
+# %% ../../nbs/adaptive/18_race.ipynb #e1743f5e
 @dataclass(frozen=True)
 class Trial:
     """The candidates' estimates of the held-out rows."""
@@ -59,9 +59,9 @@ class Trial:
     means: Array  # candidates × rows × targets, NaN where there is none
     errors: Array
 
-    def of(self, job: Job) -> list[int]:
+    def of(self, job: Job) -> Index:
         """The candidates of a job's stages."""
-        return [i for i, (plan, _) in enumerate(self.candidates) if plan is job.plan]
+        return np.flatnonzero([plan is job.plan for plan, _ in self.candidates])
 
 
 def tabulate(

@@ -4,14 +4,14 @@
 
 # %% auto #0
 __all__ = ['FULL_ROWS', 'REFERENCES', 'SUM_WORK', 'MOST_MIXED', 'LEAST_FOR_NEAR', 'STEPS', 'CURVES', 'ROUGH', 'RECIPE',
-           'MOST_SEPARATE', 'ROWS_PER_WEIGHT', 'LEAST_RATIO', 'auto_references', 'Shape', 'always', 'full', 'long',
-           'narrow', 'full_and_narrow', 'medium', 'short', 'timed', 'full_and_timed', 'Plan', 'Job', 'worth_logging',
-           'plan_jobs']
+           'MOST_SEPARATE', 'ROWS_PER_WEIGHT', 'LEAST_RATIO', 'auto_references', 'plan_references', 'Shape', 'always',
+           'full', 'long', 'narrow', 'full_and_narrow', 'medium', 'short', 'timed', 'full_and_timed', 'Plan', 'Job',
+           'worth_logging', 'plan_jobs']
 
-# %% ../../nbs/adaptive/14_recipe.ipynb #c645e31c
+# %% ../../nbs/adaptive/14_recipe.ipynb #70b741e6
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,12 @@ from .member import Member
 from .near import Near
 from .trend import Trend
 from .weighted import Weighted
+from ..data.checks import count_references
 from ..runtime.arrays import Array, Index
+from ..runtime.memory import require_memory
+from ..runtime.pool import pool_width
 
-# %% ../../nbs/adaptive/14_recipe.ipynb #4b9df260
+# %% ../../nbs/adaptive/14_recipe.ipynb #5704dab4
 FULL_ROWS = 2500  # up to here a full model is as quick as a global and a near stage together
 REFERENCES = (400, 1200)  # the least and the most beyond that
 SUM_WORK = 4e10  # rows × references², about a second's work
@@ -34,6 +37,18 @@ def auto_references(n_rows: int) -> int:
     if n_rows <= FULL_ROWS:
         return n_rows
     return int(min(n_rows // 3, np.clip(np.sqrt(SUM_WORK / n_rows), *REFERENCES)))
+
+
+def plan_references(n_references: Any, n_rows: int, n_coordinates: int, n_targets: int) -> int:
+    """The number of references. Refuses a fit that can't fit in memory."""
+    automatic = isinstance(n_references, str) and n_references == "auto"
+    M = auto_references(n_rows) if automatic else count_references(n_references, n_rows)
+    for_each_job = (24 if n_rows == M else 48) * M**2 + 16 * n_rows * n_coordinates
+    needed = pool_width() * for_each_job + 32 * n_rows * (n_coordinates + n_targets)
+    require_memory(
+        needed, f"An adaptive model of {n_rows:,} rows", "Set n_references lower, or use fewer rows or columns."
+    )
+    return M
 
 # %% ../../nbs/adaptive/14_recipe.ipynb #e42fc6e4
 MOST_MIXED = 600  # coordinates: the work on a matrix metric grows with their cube

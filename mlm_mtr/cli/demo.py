@@ -104,11 +104,11 @@ def compare(models: dict[str, Any], task: Task) -> Iterator[tuple[str, float, fl
         error = arrmse(task.Y_test.loc[:, scored], predicted[:, scored], task.Y_train.loc[:, scored])
         yield name, error, seconds, predicted
 
-# %% ../../nbs/cli/10_demo.ipynb #762603a8
+# %% ../../nbs/cli/10_demo.ipynb #5f1edba1
 def draw_photographs(sheet: Any, task: Task, predictions: dict[str, Array]) -> None:
     """The given pixels, and each model's guess at the whole."""
     places = pd.concat([task.X_train, task.X_test])
-    guesses = {"Given": np.full(task.Y_test.shape, 255.0)} | predictions
+    guesses: dict[str, Array] = {"Given": np.full(task.Y_test.shape, 255.0)} | predictions
     for ax, (name, colours) in zip(sheet.subplots(1, len(guesses)), guesses.items(), strict=True):
         image = np.zeros((*(places.max() + 1), 3))
         image[places.row, places.column] = np.vstack([task.Y_train, colours])
@@ -135,7 +135,7 @@ def draw_errors(sheet: Any, task: Task, errors: dict[str, float]) -> None:
     ax = style(sheet.add_subplot(), "aRRMSE (lower is better)", "method", title=task.name)
     ax.bar_label(ax.barh(list(errors)[::-1], list(errors.values())[::-1]), fmt=" %.3f")
 
-# %% ../../nbs/cli/10_demo.ipynb #2dcc8797
+# %% ../../nbs/cli/10_demo.ipynb #d64f9047
 def check_picture(path: Path) -> None:
     """Refuse a name from which Matplotlib can't tell a format."""
     from matplotlib.backend_bases import FigureCanvasBase
@@ -174,7 +174,7 @@ def demo(
         task = catalogued(dataset)
         draw_errors(picture, task, run_task(task)[0])
     else:
-        upper, lower = picture.subfigures(2, height_ratios=[1, 3])
+        upper, lower = picture.subfigures(2, height_ratios=[1, 3], squeeze=False)[:, 0]
         for draw, sheet, task in [(draw_photographs, upper, photograph()), (draw_digits, lower, digits())]:
             draw(sheet, task, run_task(task)[1])
     with replacing(output) as draft:

@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['STRIP', 'pair_sums', 'coordinate_sums']
 
-# %% ../../nbs/linalg/22_pairs.ipynb #67e8e21b
+# %% ../../nbs/linalg/22_pairs.ipynb #7ff129d7
+from typing import Any
+
 import numpy as np
 
 from .compiling import compiled
@@ -40,9 +42,9 @@ def pair_sums(A: Array, B: Array, caps: Array, q: int) -> Array:
     _add_differences(np.ascontiguousarray(A), np.ascontiguousarray(B.mT), caps.astype(A.dtype), q == 2, sums)
     return sums
 
-# %% ../../nbs/linalg/22_pairs.ipynb #e3af8bf4
+# %% ../../nbs/linalg/22_pairs.ipynb #253a33ea
 @compiled
-def _add_weighted(A_T: Array, G: Array, caps: Array, squared: bool, zero: float, sums: Array) -> None:
+def _add_weighted(A_T: Array, G: Array, caps: Array, squared: bool, zero: Any, sums: Array) -> None:
     for batch in range(A_T.shape[0]):
         for i in range(A_T.shape[2]):
             g = G[batch, i]

@@ -16,12 +16,12 @@ import numpy as np
 from ..runtime.arrays import Array
 from ..runtime.threads import safe_threads
 
-# %% ../../nbs/linalg/21_stacks.ipynb #dbc471fc
+# %% ../../nbs/linalg/21_stacks.ipynb #ce570414
 @cache
 def _routine(name: str, n_arguments: int) -> Any:
     from numba.extending import get_cython_function_address
 
-    address = get_cython_function_address("scipy.linalg.cython_lapack", name)  # type: ignore[no-untyped-call]
+    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
 
 
