@@ -110,7 +110,7 @@ Verbatim = Annotated[
     bool, typer.Option("--verbatim", help="Write text to CSV as it came, even if a spreadsheet would calculate it.")
 ]
 
-# %% ../../nbs/cli/02_options.ipynb #dd0e05fc
+# %% ../../nbs/cli/02_options.ipynb #8b6d91fc
 SHARED: dict[Any, Callable[..., Any]] = {Source: source_options, Roles: role_options}
 
 
@@ -126,7 +126,7 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
             given[name] = build(**{option: given.pop(option) for option in options[name]})
         command(**given)
 
-    shown = []
+    shown: list[inspect.Parameter] = []
     for parameter in own:
         shown += options[parameter.name].values() if parameter.name in options else [parameter]
     shown = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in shown]

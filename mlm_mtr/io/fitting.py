@@ -45,7 +45,7 @@ def _numeric(samples: Samples) -> Samples:
     require_complete(X, "Leave such a column out with --drop, or use the default model.")
     return replace(samples, X=X, time=samples.times)
 
-# %% ../../nbs/io/30_fitting.ipynb #d565c2ef
+# %% ../../nbs/io/30_fitting.ipynb #62a8f87b
 def _papers_model(name: str, samples: Samples) -> Any:
     model = make_model(name, SEED)
     base = getattr(model, "estimator", model)
@@ -64,8 +64,7 @@ def _papers_model(name: str, samples: Samples) -> Any:
 def prepare(name: str, samples: Samples, verbose: bool = False) -> tuple[Any, Samples]:
     """The unfitted model of this name, and the samples as it takes them."""
     if name == "adaptive":
-        bounds = {"bounds": dict(samples.bounds)} if samples.bounds else {}
-        return AdaptiveEMLMRegressor(random_state=SEED, verbose=verbose, **bounds), samples
+        return AdaptiveEMLMRegressor(bounds=samples.bounds, random_state=SEED, verbose=verbose), samples
     samples = _numeric(samples)
     return _papers_model(name, samples).set_params(verbose=verbose), samples
 

@@ -25,10 +25,11 @@ from .reading import Table, open_table, require_columns, tell_flaws
 from .samples import check_limits, read_whole, with_a_target
 from .source import Source
 
-# %% ../../nbs/io/31_new_rows.ipynb #e9d21e53
+# %% ../../nbs/io/31_new_rows.ipynb #cf9c071e
 def _used_inputs(schema: Schema) -> tuple[list[str], list[str]]:
     """The names of the inputs that a file must have, and of those that it may have."""
-    needed, optional = [], []
+    needed: list[str] = []
+    optional: list[str] = []
     for j, spec in enumerate(schema.inputs):
         if spec.is_read:
             is_needed = j != schema.time and not spec.left_out

@@ -41,18 +41,18 @@ def _choose_sheet(book: Any, source: Source) -> Any:
         raise ValueError(f"Choose a sheet of {source.path} with --sheet. It has: {', '.join(map(repr, used))}.")
     return sheets[used[0]] if used else book.worksheets[0]
 
-# %% ../../nbs/io/22_workbooks.ipynb #6a7d3874
+# %% ../../nbs/io/22_workbooks.ipynb #0cec1fd6
 def _hidden_facts(xml: IO[bytes]) -> tuple[list[str], list[str]]:
     """The merged ranges of a sheet, and the addresses of its formulas without a value."""
     merged, uncalculated = [], []
     for _, element in iterparse(xml):
         space, _, tag = element.tag.rpartition("}")
         if tag == "mergeCell":
-            merged.append(element.get("ref"))
+            merged.append(element.attrib["ref"])
         elif tag == "c" and element.find(space + "}f") is not None:
             has_value = element.findtext(space + "}v") or element.get("t") in ("str", "inlineStr")
             if not has_value and element.get("r"):
-                uncalculated.append(element.get("r"))
+                uncalculated.append(element.attrib["r"])
         elif tag == "row":
             element.clear()
     return merged, uncalculated
