@@ -134,7 +134,7 @@ def test_an_interruption_spares_the_old_output(fitted, tmp_path):
     (tmp_path / "long.csv").write_text("a,soil\n" + "0.5,clay\n" * 3_000_000)
     (tmp_path / "out.csv").write_text("old")
     with subprocess.Popen([*COMMAND, "predict", "m", "long.csv", "-o", "out.csv"], stderr=subprocess.PIPE) as process:
-        while process.poll() is None and not list(tmp_path.glob(".draft*/*")):
+        while process.poll() is None and not list(tmp_path.glob(".draft*")):
             time.sleep(0.02)
         process.terminate()
         assert b"Traceback" not in process.communicate()[1] and process.returncode != 0

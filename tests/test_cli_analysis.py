@@ -42,7 +42,7 @@ def test_evaluate_names_rows_as_the_sheet_does(run):
     frame.to_csv("data.csv", index=False)
     options = "--weights weight --bounds crop=0.01: --predictions out.csv --report r.html"
     status, said = run(f"evaluate data.csv --targets crop,ripe {options}")
-    assert status == 0 and "1 stands for 'Yes'" in said and "comes from row 12" in said
+    assert status == 0 and "1 stands for 'Yes'" in said and "90 in row 12" in said
     assert re.search(r"RMSE +ridge RMSE +mean RMSE +RRMSE +ridge RRMSE .* 90% covers +verdict\ncrop ", said)
     out = pd.read_csv("out.csv", index_col="row")
     assert list(out) == [name + end for name in ("crop", "ripe") for end in ("_true", "", "_lower", "_upper")]

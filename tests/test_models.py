@@ -124,14 +124,14 @@ def test_reordered_columns(model):
 
 @pytest.mark.parametrize("model", [*MODELS[:3], EMLMRegressor(alpha=1), *WRAPPED[:3]], ids=repr)
 def test_a_full_model_that_cannot_fit_is_refused(model, monkeypatch):
-    monkeypatch.setattr(memory, "container_limit", lambda: 4e9)
+    monkeypatch.setattr(memory, "container_room", lambda: 4e9)
     for rows in (150_000, 30_000):
         with pytest.raises(MemoryError, match=r"needs about [\d,.]+ GB.*n_references"):
             clone(model).fit(np.zeros((rows, 1)), np.zeros(rows))
 
 
 def test_a_joint_mlm_with_too_many_outputs_is_refused(monkeypatch):
-    monkeypatch.setattr(memory, "container_limit", lambda: 2e9)
+    monkeypatch.setattr(memory, "container_room", lambda: 2e9)
     with pytest.raises(MemoryError, match="paired"):
         MLMRegressor(1000, selection="random").fit(np.arange(1e5)[:, None], np.zeros((100_000, 2)))
 

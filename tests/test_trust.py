@@ -151,6 +151,14 @@ def test_intervals_cover(model):
     assert 0.86 < inside(model, X, Y, joint=True).all(axis=1).mean() < 0.97
 
 
+def test_point_masses_do_not_widen_a_joint_interval():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 2))
+    claims = rng.exponential(size=(4000, 6)) * (rng.uniform(size=(4000, 6)) < 0.15)
+    model = fit(X[:1000], claims[:1000], n_references=20)
+    assert inside(model, X[1000:], claims[1000:], joint=True).all(axis=1).mean() == pytest.approx(0.9, abs=0.025)
+
+
 def test_joint_probabilities_are_calibrated(model):
     stated = model.predict_probability(X, {"zinc": (0, None), "lead": (None, 0.5)})
     happened = (Y.zinc >= 0) & (Y.lead <= 0.5)

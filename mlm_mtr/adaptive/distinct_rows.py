@@ -48,7 +48,8 @@ def read_table(X: Any, y: Any, groups: Any, time: Any, sample_weight: Any, bound
     n_rows = X.shape[0]
     weights = check_weights(sample_weight, n_rows)
     weights = np.ones(n_rows) if weights is None else weights
-    has_target = ~np.isnan(target_values(y, n_rows)[0]).all(axis=1)
+    Y, _ = target_values(y, n_rows)
+    has_target = np.count_nonzero(~np.isnan(Y), axis=1) > 0
     present = (weights > 0) & (has_target | ~has_target[weights > 0].any())  # the schema refuses an empty y
     kept = np.flatnonzero(present)
     index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_rows)

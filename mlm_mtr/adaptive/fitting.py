@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from .distinct_rows import Table, distinct_rows, read_table
+from .distinct_rows import Table, distinct_rows
 from .ensemble import Ensemble
 from .examples import Examples
 from .folds import precedes
@@ -29,21 +29,21 @@ from ..distribution.outliers import wild_residuals, wild_values
 from ..distribution.predictive import Predictive
 from ..distribution.record import Record
 from ..distribution.uncertainty import Uncertainty, bounds_of, learn_uncertainty
-from ..runtime.arrays import Array, Index
+from ..runtime.arrays import Array, Index, Mask
 
 # %% ../../nbs/adaptive/19_whole_fit.ipynb #87603460
 @dataclass(frozen=True)
 class Attempt:
     """An ensemble, trained without the `discounted` values of a table."""
 
-    discounted: Array  # a boolean for each row of the table and each target
+    discounted: Mask  # a boolean for each row of the table and each target
     examples: Examples
     number: Index  # of each row of the table among the examples, or −1
     ensemble: Ensemble
     held_out: HeldOut
 
 
-def attempt(table: Table, discounted: Array, n_references: Any, seed: int) -> Attempt:
+def attempt(table: Table, discounted: Mask, n_references: Any, seed: int) -> Attempt:
     """Train without the discounted values."""
     rng = np.random.RandomState(seed)
     distinct, cv, number = distinct_rows(table, np.where(discounted, np.nan, table.examples.Y), rng)
@@ -86,7 +86,7 @@ def explaining_one_another(old: Examples, y: Array, suspects: Index, seed: int) 
     return suspects[likeness[event] > len(shown) / len(rows) + RECOGNISED]
 
 # %% ../../nbs/adaptive/19_whole_fit.ipynb #d0b7098f
-def screened(table: Table, seed: int) -> Array:
+def screened(table: Table, seed: int) -> Mask:
     """The wild values that don't explain one another."""
     Y = table.examples.Y
     discounted = np.zeros(Y.shape, bool)
@@ -98,7 +98,7 @@ def screened(table: Table, seed: int) -> Array:
     return discounted
 
 
-def judged(table: Table, first: Attempt) -> Array:
+def judged(table: Table, first: Attempt) -> Mask:
     """The values to discount, in the light of a first attempt."""
     Y = table.examples.Y
     discounted = first.discounted.copy()
@@ -123,7 +123,7 @@ def train_robustly(table: Table, n_references: Any, seed: int) -> Attempt:
 MANY_REPEATS = 0.05
 
 
-def tell_about_targets(table: Table, schema: Schema, discounted: Array) -> None:
+def tell_about_targets(table: Table, schema: Schema, discounted: Mask) -> None:
     """Name the discounted values, and those outside their bounds."""
     Y = table.examples.Y
     low, high = bounds_of(schema)

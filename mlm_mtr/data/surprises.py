@@ -13,7 +13,6 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from ..runtime.arrays import Index

@@ -14,7 +14,7 @@ from scipy.special import expit
 from .smoothing import Ramps
 from ..linalg.dense import solve_positive
 from ..linalg.products import gram, matvec
-from ..runtime.arrays import Array
+from ..runtime.arrays import Array, Mask
 
 # %% ../../nbs/distribution/06_bounds.ipynb #4fd1290b
 PILE_ROWS = 2  # one row at a bound may be chance
@@ -41,7 +41,7 @@ class Support:
         whole = often_equal and (y == np.round(y)).all()
         return cls(low, high, bool((y <= low).sum() >= enough), bool((y >= high).sum() >= enough), bool(whole))
 
-    def in_piles(self, y: Array) -> tuple[Array, Array]:
+    def in_piles(self, y: Array) -> tuple[Mask, Mask]:
         """Which values belong to the low point mass, and which to the high one."""
         return self.piles_low & (y <= self.low), self.piles_high & (y >= self.high)
 
@@ -76,7 +76,7 @@ class Chance:
     coefficients: Array
 
     @classmethod
-    def learn(cls, predicted: Array, happened: Array, weights: Array, direction: int) -> "Chance":
+    def learn(cls, predicted: Array, happened: Mask, weights: Array, direction: int) -> "Chance":
         """From held-out predictions. `direction` is 1 if higher ones should make the event likelier, −1 if lower."""
         lean = np.cov(predicted, happened, aweights=weights)[0, 1] if len(predicted) > 1 else 0
         ramps = Ramps.learn(predicted[:, None], np.array([BENDS if direction * lean > 0 else 0]))

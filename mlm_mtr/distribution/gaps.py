@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.inputs import Input
-from ..runtime.arrays import Array, blocks
+from ..runtime.arrays import Array, Mask, blocks
 
 # %% ../../nbs/distribution/08_gaps.ipynb #ca81af83
 DONORS = 16  # each costs a prediction; so many give a standard deviation to within a fifth
@@ -26,9 +26,9 @@ class Donors:
 
     values: Array
     spreads: Array  # standard deviations
-    is_label: Array
-    seldom_empty: Array  # a gap is a hole
-    never_empty: Array
+    is_label: Mask
+    seldom_empty: Mask  # a gap is a hole
+    never_empty: Mask
 
     @classmethod
     def learn(cls, inputs: Sequence[Input], values: Array) -> "Donors":
@@ -44,11 +44,11 @@ class Donors:
             used & np.array([not column.has_gaps for column in inputs]),
         )
 
-    def holes(self, values: Array) -> Array:
+    def holes(self, values: Array) -> Mask:
         """Which cells are rare gaps or unknown labels."""
         return (np.isnan(values) & self.seldom_empty) | ((values < 0) & self.is_label)
 
-    def _unlikeness(self, values: Array, holes: Array) -> Array:
+    def _unlikeness(self, values: Array, holes: Mask) -> Array:
         """Rows × donors: the sum over the rows' cells of their difference, which is 1 for another label or a gap."""
         total = np.zeros((len(values), len(self.values)))
         for j in np.flatnonzero(np.isfinite(self.spreads)):
@@ -70,7 +70,7 @@ def predict_over_holes(
     predict: Callable[[Array], Array], donors: Donors, values: Array, predicted: Array, with_doubt: bool = True
 ) -> tuple[Array, Array]:
     """The predictions, mended where a gap is new, and their doubts. Without `with_doubt`, only the first is right."""
-    new_gap = (np.isnan(values) & donors.never_empty).any(axis=1)
+    new_gap = np.count_nonzero(np.isnan(values) & donors.never_empty, axis=1) > 0
     wanted = np.flatnonzero(donors.holes(values).any(axis=1) if with_doubt else new_gap)
     predicted = predicted.copy()
     doubt = np.zeros_like(predicted)

@@ -16,7 +16,7 @@ from .calibration import Calibration
 from .marginal import Certain, Marginal
 from ..linalg.dense import cholesky, eigh, solve_positive
 from ..linalg.products import gram, matmul
-from ..runtime.arrays import Array, Index, in_blocks
+from ..runtime.arrays import Array, Index, Mask, in_blocks
 
 # %% ../../nbs/distribution/10_joint.ipynb #d62fad95
 SUREST_LEVEL = 1e-12  # keeps the normal scores and the logarithms finite
@@ -28,19 +28,20 @@ class Copula:
 
     starts: Array  # rows × targets
     shares: Array
-    extremes: Calibration  # of minus the logarithm of a row's most extreme level
+    extremes: Calibration  # of minus the logarithm of a row's least depth
 
     @classmethod
-    def learn(cls, levels: Array, weights: Array) -> "Copula":
-        """From the levels of held-out rows, with no gaps."""
+    def learn(cls, levels: Array, depths: Array, weights: Array) -> "Copula":
+        """From the levels and the depths of held-out rows, with no gaps."""
         if not len(levels):
-            return cls.learn(np.full((1, levels.shape[1]), 0.5), np.ones(1))  # one box: independent targets
+            middle = np.full((1, levels.shape[1]), 0.5)
+            return cls.learn(middle, middle, np.ones(1))  # one box: independent targets
         shares = weights / weights.sum()
         starts = np.empty_like(levels)
         for target, order in enumerate(np.argsort(levels, axis=0, kind="stable").T):
             starts[order, target] = np.cumsum(shares[order]) - shares[order]
-        most_extreme = np.minimum(levels, 1 - levels).min(axis=1, initial=0.5)
-        return cls(starts, shares, Calibration.learn(-np.log(np.maximum(most_extreme, SUREST_LEVEL)), weights))
+        least_depth = depths.min(axis=1, initial=0.5)
+        return cls(starts, shares, Calibration.learn(-np.log(np.maximum(least_depth, SUREST_LEVEL)), weights))
 
     def sample(self, shape: tuple[int, int], rng: np.random.RandomState) -> Array:
         """Random levels, with the targets along a third axis."""
@@ -63,14 +64,14 @@ class Copula:
         return in_blocks(block, len(lows), len(self.shares), entries=2**16)
 
     def joint_tail(self, coverage: float) -> float:
-        """The level τ such that a share `coverage` of rows have all their levels between τ and 1 − τ."""
+        """The tail whose intervals hold all targets in a share `coverage` of rows."""
         return float(np.exp(-self.extremes.quantile(np.array(coverage))))
 
 # %% ../../nbs/distribution/10_joint.ipynb #28aa51ee
 LEAST_EIGENVALUE = 0.01
 
 
-def correlations(v: Array, observed: Array) -> Array:
+def correlations(v: Array, observed: Mask) -> Array:
     """A positive definite correlation matrix of standard scores v, which are 0 where not `observed`."""
     squares = matmul((v**2).T, observed.astype(float)) + 1  # of each column, over the rows that have the other
     eigenvalues, axes = eigh(gram(v) / np.sqrt(squares * squares.T))
@@ -79,7 +80,7 @@ def correlations(v: Array, observed: Array) -> Array:
     return C / np.sqrt(np.outer(np.diag(C), np.diag(C)))
 
 
-def regress_gaps(v: Array, observed: Array, C: Array) -> Array:
+def regress_gaps(v: Array, observed: Mask, C: Array) -> Array:
     """The mean of each row, given its observed entries."""
     means = np.zeros_like(v)
     for o, rows in patterns(observed):
@@ -99,17 +100,18 @@ def fill_levels(levels: Array) -> Array:
     return np.where(observed, levels, ndtr(w + regress_gaps(v - w, observed, C)))
 
 
-def learn_copula(levels: Array, weights: Array) -> Copula:
-    """From the levels of held-out rows, with gaps. A target with no levels at all plays no part."""
+def learn_copula(levels: Array, depths: Array, weights: Array) -> Copula:
+    """From the levels and the depths of held-out rows, with gaps. A target with no levels at all plays no part."""
     observed = ~np.isnan(levels)
-    rows = observed.any(axis=1)
+    rows = np.flatnonzero(observed.any(axis=1))
     targets = observed.any(axis=0)
-    filled = np.full((rows.sum(), len(targets)), 0.5)
+    filled = np.full((len(rows), levels.shape[1]), 0.5)
     filled[:, targets] = fill_levels(levels[np.ix_(rows, targets)])
-    return Copula.learn(filled, weights[rows])
+    filled_depths = np.where(observed[rows], depths[rows], np.minimum(filled, 1 - filled))
+    return Copula.learn(filled, filled_depths, weights[rows])
 
 
-def patterns(present: Array) -> list[tuple[Array, Index]]:
+def patterns(present: Mask) -> list[tuple[Mask, Index]]:
     """Each distinct row of a table of booleans, with the positions at which it occurs."""
     if (present == present[:1]).all():
         return [(pattern, np.arange(len(present))) for pattern in present[:1]]
@@ -131,9 +133,8 @@ class Forecast:
         predicted = self.predicted.copy()
         for j, marginal in enumerate(self.marginals):
             if isinstance(marginal, Marginal) and (marginal.in_body < SUREST_LEVEL).all():
-                predicted[:, j] = (marginal.at_low * marginal.support.low + marginal.at_high * marginal.support.high)[
-                    :, 0
-                ]
+                mean = marginal.at_low * marginal.support.low + marginal.at_high * marginal.support.high
+                predicted[:, j] = mean[:, 0]
         return predicted
 
     def quantiles(self, levels: Array) -> Array:

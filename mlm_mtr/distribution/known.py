@@ -17,7 +17,7 @@ from .smoothing import CONSTANT, Ridge
 from ..linalg.dense import eigh
 from ..linalg.pairs import pair_sums
 from ..linalg.products import matmul
-from ..runtime.arrays import Array, Index, in_blocks
+from ..runtime.arrays import Array, Index, Mask, in_blocks
 
 # %% ../../nbs/distribution/11_known.ipynb #1a579770
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Residuals:
     coordinates: Array
     sizes: Array  # that were expected of the errors
     levels: Array
+    depths: Array
 
 # %% ../../nbs/distribution/11_known.ipynb #7e8c9c71
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ NEGLIGIBLE = 1e-9  # of the largest eigenvalue
 class Basis:
     """Turns rows into the features of three regressions."""
 
-    given: Array  # which targets are known
+    given: Mask  # which targets are known
     centres: Array  # of the residuals, the known values and the predictions, end to end
     spreads: Array
     references: Evidence
@@ -83,7 +84,7 @@ class Basis:
     whiteners: list[Array]
 
     @classmethod
-    def learn(cls, given: Array, predicted: Array, known: Array, coordinates: Array) -> "Basis":
+    def learn(cls, given: Mask, predicted: Array, known: Array, coordinates: Array) -> "Basis":
         """From held-out rows, in which the given targets have no gaps."""
         table = _side_by_side(given, predicted, known)
         centres = table.mean(axis=0)
@@ -106,11 +107,11 @@ class Basis:
         return [np.hstack([linear, matmul(phi, W)]) for phi, W in zip(likenesses, self.whiteners, strict=True)]
 
 
-def _side_by_side(given: Array, predicted: Array, known: Array) -> Array:
+def _side_by_side(given: Mask, predicted: Array, known: Array) -> Array:
     return np.hstack([(known - predicted)[:, given], known[:, given], predicted[:, ~given]])
 
 
-def _evidence(given: Array, table: Array, coordinates: Array) -> Evidence:
+def _evidence(given: Mask, table: Array, coordinates: Array) -> Evidence:
     """Each block is scaled so that it has the same say, however many columns it has."""
     blocks = np.split(table, [given.sum(), 2 * given.sum()], axis=1)
     residuals, known, predicted = (block / np.sqrt(block.shape[1]) for block in blocks)
@@ -144,7 +145,7 @@ ENOUGH_COMPLETE = 50
 FEWEST_ROWS = 10
 
 
-def usable_rows(observed: Array, given: Array) -> Array:
+def usable_rows(observed: Mask, given: Mask) -> Mask:
     """Rows × targets: whether a held-out row is used to correct a target."""
     complete = observed & observed[:, given].all(axis=1, keepdims=True)
     partial = observed & observed[:, given].any(axis=1, keepdims=True)
@@ -182,7 +183,7 @@ class Correction:
         return np.where(np.isnan(known), in_blocks(block, len(known), len(self.B), entries=2**19), known)
 
 
-def learn_correction(residuals: Residuals, given: Array) -> Correction:
+def learn_correction(residuals: Residuals, given: Mask) -> Correction:
     """Learn from the held-out rows what the `given` targets say about the others."""
     R = residuals.Y - residuals.predicted
     usable = usable_rows(~np.isnan(R), given)

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..linalg.pairs import pair_sums
-from ..runtime.arrays import Array, in_blocks
+from ..runtime.arrays import Array, Mask, in_blocks
 
 # %% ../../nbs/distribution/05_novelty.ipynb #e7bf3da5
 FARTHEST = 2.0**100  # the distance of a hidden landmark; sums of it still fit in single precision
 CACHED_ENTRIES = 2**17  # distances that stay in the processor's cache until their least is found
 
 
-def nearest_distance(coordinates: Array, landmarks: Array, hidden: Array | None = None) -> Array:
+def nearest_distance(coordinates: Array, landmarks: Array, hidden: Mask | None = None) -> Array:
     """Each row's Manhattan distance to its nearest landmark. `hidden` is rows × landmarks."""
     coordinates = np.clip(coordinates, -FARTHEST, FARTHEST).astype(np.float32)
     landmarks = np.asfortranarray(landmarks, np.float32)  # the order in which `pair_sums` reads them

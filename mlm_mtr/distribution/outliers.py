@@ -33,7 +33,7 @@ def above_break(sizes: Array) -> Index:
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 0)]
     n = len(order)
     jumps = -np.diff(np.log(sizes[order]))
-    spacings = np.arange(1, len(jumps) + 1) * jumps
+    spacings = np.arange(1.0, len(jumps) + 1) * jumps
     least_xi = COUNTS_XI if np.count_nonzero(jumps) < FEW_VALUES else 0.0
     candidates = np.flatnonzero(jumps[: max(3, int(MOST_SHARE * n))] > np.log(LEAST_JUMP)) + 1
     for k in candidates[::-1]:

@@ -20,7 +20,7 @@ from .known import Correction, learn_correction
 from .marginal import Certain, Marginal, MarginalModel, Situation, learn_marginal
 from .record import PointModel
 from .uncertainty import Uncertainty, bounds_of
-from ..runtime.arrays import Array, Index, blocks, in_blocks
+from ..runtime.arrays import Array, Index, Mask, blocks, in_blocks
 
 # %% ../../nbs/distribution/15_predictive.ipynb #5a767c6e
 def new_situations(
@@ -49,7 +49,7 @@ class Conditional:
     """What changes when the `given` targets are known. Each part is learnt when it is first needed."""
 
     uncertainty: Uncertainty
-    given: Array
+    given: Mask
 
     @cached_property
     def correction(self) -> Correction:
@@ -61,6 +61,7 @@ class Conditional:
         """The marginals of the corrected targets, and the copula."""
         residuals = self.uncertainty.residuals
         levels = np.where(self.given, np.nan, residuals.levels)
+        depths = residuals.depths.copy()
         marginals = {}
         for j, before in enumerate(self.uncertainty.marginals):
             rows = np.flatnonzero(~np.isnan(self.correction.held_out[:, j]))
@@ -70,10 +71,10 @@ class Conditional:
             situation = corrected_situation(predicted, residuals.sizes[rows, j])
             weights = residuals.weights[rows]
             levels[:, j] = np.nan
-            marginals[j], levels[rows, j], _ = learn_marginal(
+            marginals[j], levels[rows, j], depths[rows, j], _ = learn_marginal(
                 residuals.Y[rows, j], situation, weights, residuals.folds[rows], before.support, before.spread, seed=j
             )
-        return marginals, learn_copula(levels, residuals.weights)
+        return marginals, learn_copula(levels, depths, residuals.weights)
 
 # %% ../../nbs/distribution/15_predictive.ipynb #fde17cba
 def corrected(schema: Schema, conditional: Conditional, predicted: Array, known: Array, coordinates: Array) -> Array:
@@ -123,7 +124,7 @@ class Predictive:
     def _remembered(self) -> dict[bytes, Conditional]:
         return {}
 
-    def _conditional(self, given: Array) -> Conditional:
+    def _conditional(self, given: Mask) -> Conditional:
         conditional = self._remembered.get(given.tobytes()) or Conditional(self.uncertainty, given)
         if len(self._remembered) < REMEMBERED:
             self._remembered[given.tobytes()] = conditional

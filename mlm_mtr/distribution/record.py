@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from ..data.splits import Split
-from ..runtime.arrays import Array, Index
+from ..runtime.arrays import Array, Index, Mask
 
 # %% ../../nbs/distribution/13_record.ipynb #9c3b8c05
 class PointModel(Protocol):
@@ -58,7 +58,7 @@ class Record:
             return self.split_of % n_folds
         return np.unique(self.groups[self.rows], return_inverse=True)[1] % n_folds
 
-    def hidden(self, others: Index) -> Array:
+    def hidden(self, others: Index) -> Mask:
         """Held-out rows × `others`: whether the first may not look at the second."""
         if not self.strict:
             return self.groups[self.rows, None] == self.groups[others]

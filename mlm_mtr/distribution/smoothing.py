@@ -33,7 +33,7 @@ class Ramps:
     def learn(cls, X: Array, counts: Index, steepest: Array | float = np.inf) -> "Ramps":
         """For each column with a count, one long ramp and that many short ones, none steeper than `steepest`."""
         ramps: list[tuple[float, ...]] = []
-        for column in np.flatnonzero(counts) if len(X) else []:
+        for column in np.flatnonzero(counts).tolist() if len(X) else []:
             x = np.sort(X[:, column]).astype(float)
             if x[0] == x[-1]:
                 continue

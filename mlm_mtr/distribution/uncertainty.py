@@ -126,6 +126,7 @@ def learn_uncertainty(model: PointModel, schema: Schema, record: Record) -> Unce
     weights = record.weights[record.rows]
     folds = record.folds()
     levels = np.full(Y.shape, np.nan)
+    depths = np.full(Y.shape, np.nan)
     sizes = np.full(Y.shape, np.nan)
     marginals: list[MarginalModel | None] = []
     for j, (target, situation) in enumerate(zip(schema.targets, situations, strict=True)):
@@ -135,7 +136,7 @@ def learn_uncertainty(model: PointModel, schema: Schema, record: Record) -> Unce
             continue
         rows = np.flatnonzero(~np.isnan(Y[:, j]))
         support = Support.learn(y, target.low, target.high)
-        marginal, levels[rows, j], sizes[rows, j] = learn_marginal(
+        marginal, levels[rows, j], depths[rows, j], sizes[rows, j] = learn_marginal(
             Y[rows, j],
             situation.take(rows),
             weights[rows],
@@ -147,5 +148,5 @@ def learn_uncertainty(model: PointModel, schema: Schema, record: Record) -> Unce
         )
         marginals.append(marginal)
     predicted = np.column_stack([situation.predicted for situation in situations])
-    residuals = Residuals(Y, predicted, weights, folds, record.coordinates, sizes, levels)
-    return Uncertainty(surveyor, marginals, learn_copula(levels, weights), residuals)
+    residuals = Residuals(Y, predicted, weights, folds, record.coordinates, sizes, levels, depths)
+    return Uncertainty(surveyor, marginals, learn_copula(levels, depths, weights), residuals)

@@ -45,6 +45,6 @@ DISTRIBUTION_PARTS = [
     part("calibration", Calibration, scores="scores", log_odds="log_odds"),
     part("copula", Copula, starts="starts", shares="shares", extremes="extremes"),
     part("held_out_rows", Residuals, targets="Y", predicted="predicted", weights="weights", folds="folds",
-         coordinates="coordinates", error_sizes="sizes", levels="levels"),
+         coordinates="coordinates", error_sizes="sizes", levels="levels", depths="depths"),
 ]
 # fmt: on
