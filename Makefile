@@ -8,10 +8,10 @@ WITH_QUARTO := $(if $(QUARTO),micromamba run -p $(CURDIR)/$(QUARTO))
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 
 # The pages that are computed from results files or docstrings.
-PAGES := index|03_choosing|04_clusters|05_formats|06_api|01_accuracy|02_performance|03_trust|04_campaigns|10_hamalainen2020|11_dias2019
+PAGES := index|04_choosing|05_clusters|06_formats|07_api|01_accuracy|02_performance|03_trust|04_campaigns|10_hamalainen2020|11_dias2019
 # tests/test_site.py runs those pages, and checks their stored tables too.
 SKIP := ^[_.]|^($(PAGES))
-NEED_DATA := 01_tutorial|02_your_table|02_next_recipes
+NEED_DATA := 01_tutorial|02_your_table|03_next_recipes
 define HAS_DATA
 from mlm_mtr import datasets
 try: [datasets.load(name) for name in ("enb", "jura", "slump")]

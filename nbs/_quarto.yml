@@ -59,7 +59,7 @@ website:
       - section: Several targets
         contents: multitarget/*.ipynb
       - section: The adaptive model
-        contents: adaptive/*.ipynb
+        contents: adaptive/[0-2]*.ipynb
       - section: How far to trust it
         contents: distribution/*.ipynb
       - section: Analysis
@@ -73,6 +73,8 @@ website:
         contents: data/*.ipynb
       - section: Files
         contents: io/*.ipynb
+      - section: Adaptive models of format 1
+        contents: adaptive/9*.ipynb
       - section: The command line
         contents: cli/*.ipynb
       - section: Linear algebra

@@ -10,6 +10,7 @@ __all__ = ['NEAR_ROWS', 'TAPER', 'LOCAL_CONSTANT', 'FADING_NOISE', 'NEAR_STEPS',
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
+from math import ceil
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class NearStage:
 
 # %% ../../nbs/adaptive/11_near.ipynb #44256738
 NEAR_STEPS = 60
-NEIGHBOURHOODS = 20  # in a step
+NEIGHBOURHOODS = 20  # in a step, or fewer if they hold as many rows as the table
 STEPS_FOR_CELLS = 20  # after which the metric has changed enough to cut the cells anew
 POOL_ROWS = 100_000  # from which neighbourhoods are drawn: cutting more takes longer than learning
 NEAR_START = 4.0  # the sum of the first weights: residuals vary over a shorter range than targets
@@ -91,6 +92,7 @@ class Near:
         pool = sample[some_rows(len(sample), POOL_ROWS, rng)]
         X = pool.points["tempered"]
         caps = np.where(sample.is_level, 1, NO_CAP)
+        n_centres = min(NEIGHBOURHOODS, ceil(len(X) / NEAR_ROWS))
         steps = count()
         order = np.arange(0)
         cells = Cells.of(X[:1])
@@ -101,7 +103,7 @@ class Near:
             if next(steps) % STEPS_FOR_CELLS == 0:
                 order = cell_order(X, weights, caps)
                 cells = Cells.of(X[order])
-            centres = X[some_rows(len(X), NEIGHBOURHOODS, rng)]
+            centres = X[some_rows(len(X), n_centres, rng)]
             rows = order[cells.nearest(centres, min(NEAR_ROWS, len(X)), weights, caps)[0]]
             noise = 1 / pool.weights[rows]
             return metric_slopes("manhattan", theta, sample.is_level, X[rows], pool.Y[rows], noise, LOCAL_CONSTANT)

@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['FOLDS', 'ENOUGH_TESTED', 'FEWEST_VALUES', 'find_repeats', 'evaluation_splits', 'forecast', 'as_tested',
-           'cross_predict', 'Evaluation', 'evaluate']
+           'without_outliers', 'cross_predict', 'Evaluation', 'evaluate']
 
 # %% ../../nbs/analysis/07_evaluate.ipynb #531b6f49
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -96,11 +96,20 @@ def as_tested(rows: Problem, found: dict[str, Array]) -> Tested:
     return Tested(rows, {name: found[name] for name in found if name not in ("lower", "upper")}, interval)
 
 
-def cross_predict(model: Any, problem: Problem, splits: list[Split]) -> tuple[Index, Tested]:
+def without_outliers(problem: Problem, fitted: Any) -> Problem:
+    """The problem with gaps for the values that a model of all its rows has discounted."""
+    Y = problem.Y.copy()
+    for row, target in getattr(fitted, "outliers_", []):
+        Y[row, target] = np.nan
+    return replace(problem, Y=Y)
+
+
+def cross_predict(model: Any, fitted: Any, problem: Problem, splits: list[Split]) -> tuple[Index, Tested]:
     """The positions of the tested rows, and what the model and the baselines predicted for them."""
+    screened = without_outliers(problem, fitted)
     parts = []
     for train, test in progress(splits, "folds"):
-        seen = problem.take(train)
+        seen = screened.take(train)
         unseen = problem.take(test)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             parts.append(forecast(fit_copy(model, seen), unseen.X) | baselines(seen, unseen.values))
@@ -223,7 +232,7 @@ def evaluate(
     splits = evaluation_splits(problem, repeats)
     fitted = fit_copy(model, problem)
     with showing_progress(getattr(model, "verbose", False)):
-        rows, tested = cross_predict(model, problem, splits)
+        rows, tested = cross_predict(model, fitted, problem, splits)
     scores = score_table(tested)
     said = _how_tested(model, problem, repeats, len(rows)) + findings(tested, scores, answers)
     return Evaluation(scores, said, whole, fitted, used[rows], tested)

@@ -13,7 +13,7 @@ from ..data.rows import Rows
 from ..runtime.arrays import Array, Index
 from ..runtime.progress import progress
 
-# %% ../../nbs/theory/14_selection.ipynb #f2bf7658
+# %% ../../nbs/theory/14_selection.ipynb #e1ad5e4b
 ROUNDING = 1e-20  # of the largest squared distance: nearer rows are copies, and are taken in their order
 
 
@@ -25,14 +25,17 @@ def maximin(X: Array, count: int) -> Index:
 
     to_mean = squared_distances(X.mean(axis=0))
     negligible = ROUNDING * to_mean.max()
-    chosen = [to_mean.argmin()]
     to_nearest = np.full(len(X), np.inf)
-    for _ in progress(range(1, count), "choosing references"):
-        newest = chosen[-1]
-        np.minimum(to_nearest, squared_distances(X[newest]), out=to_nearest)
-        to_nearest[newest] = -1  # never twice, even when only copies are left
-        farthest = to_nearest.argmax()
-        chosen.append(farthest if to_nearest[farthest] > negligible else (to_nearest >= 0).argmax())
+    candidate = to_mean.argmin()
+    chosen = []
+    for _ in progress(range(count), "choosing references"):
+        to_candidate = squared_distances(X[candidate])
+        copies = np.flatnonzero(to_candidate <= negligible)
+        to_candidate[copies] = 0
+        np.minimum(to_nearest, to_candidate, out=to_nearest)
+        chosen.append(copies[to_nearest[copies].argmax()])
+        to_nearest[chosen[-1]] = -1  # never twice, even when only copies are left
+        candidate = to_nearest.argmax()
     return np.array(chosen, np.intp)
 
 # %% ../../nbs/theory/14_selection.ipynb #6e18447b
