@@ -1,6 +1,6 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
-PIP := .venv/bin/pip install --quiet --disable-pip-version-check
+PIP := .venv/bin/pip install --quiet --disable-pip-version-check --no-compile
 # Quarto from the PATH, or else conda-forge's build in .tools.
 QUARTO := $(if $(shell command -v quarto),,.tools/quarto)
 WITH_QUARTO := $(if $(QUARTO),micromamba run -p $(CURDIR)/$(QUARTO))
@@ -19,7 +19,7 @@ except OSError as error: raise SystemExit(f"Skipping the notebooks $(NEED_DATA).
 endef
 export HAS_DATA
 
-.PHONY: demo test export pages docs lab bench accuracy
+.PHONY: demo test export pages readme docs lab bench accuracy
 
 demo: .venv/has-package
 	.venv/bin/mlm-mtr demo
@@ -41,9 +41,11 @@ pages: .venv/has-dev
 	.venv/bin/nbdev-test --save --path-re '$(PAGES)'
 	.venv/bin/nbdev-clean
 
-docs: .venv/has-dev $(QUARTO)
-	$(WITH_QUARTO) .venv/bin/nbdev-docs
+readme: .venv/has-dev $(QUARTO)
 	$(WITH_QUARTO) .venv/bin/nbdev-readme
+
+docs: readme
+	$(WITH_QUARTO) .venv/bin/nbdev-docs
 	.venv/bin/python .ci/check_site.py _docs
 
 lab: .venv/has-dev .venv/has-lab
@@ -56,6 +58,7 @@ bench: .venv/has-dev
 accuracy: .venv/has-dev .venv/has-peers
 	.venv/bin/python benchmarks/everyday.py --jobs 2
 	.venv/bin/python benchmarks/accuracy.py --jobs 2
+	.venv/bin/python benchmarks/trust.py
 	$(MAKE) pages
 
 .venv/has-package: settings.ini pyproject.toml

@@ -13,6 +13,7 @@ from openpyxl import load_workbook
 from test_model_files import VERSION_1, table
 
 import mlm_mtr
+from mlm_mtr.cli import demo
 
 COMMAND = [sys.executable, "-c", "from mlm_mtr.cli.main import main; main()"]
 
@@ -131,7 +132,7 @@ def test_a_long_file_streams_in_order_and_a_late_fault_spares_the_old_output(run
 
 
 def test_an_interruption_spares_the_old_output(fitted, tmp_path):
-    (tmp_path / "long.csv").write_text("a,soil\n" + "0.5,clay\n" * 3_000_000)
+    (tmp_path / "long.csv").write_text("a,soil\n" + "0.5,clay\n" * 1_000_000)
     (tmp_path / "out.csv").write_text("old")
     with subprocess.Popen([*COMMAND, "predict", "m", "long.csv", "-o", "out.csv"], stderr=subprocess.PIPE) as process:
         while process.poll() is None and not list(tmp_path.glob(".draft*")):
@@ -293,3 +294,12 @@ def test_the_time_is_an_input_unless_it_is_dropped(run):
     assert pd.read_csv("out.csv").y[0] == pytest.approx(59.5, abs=3)
     assert run("fit data.csv --targets y --time day --drop day -o m")[0] == 0
     assert mlm_mtr.load("m").schema_.input_names == ["a"]
+
+
+def test_the_demo_draws_both_pictures(run, tmp_path, monkeypatch):
+    name, *tables = demo.digits()
+    monkeypatch.setattr(demo, "digits", lambda: demo.Task(name, *(table[:30] for table in tables)))
+    monkeypatch.setattr(demo, "CROP", np.s_[190:210, 300:320])
+    status, said = run("demo")
+    assert status == 0 and said.count("Adaptive EMLM") == 2 and "ERC-MLM" in said
+    assert (tmp_path / "digits.png").read_bytes().startswith(b"\x89PNG")

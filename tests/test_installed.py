@@ -6,8 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parent.parent
 
 
@@ -17,13 +15,11 @@ def run(*command, **settings):
 
 def test_importing_loads_no_optional_library():
     loaded = run(sys.executable, "-c", "import sys, mlm_mtr; print(*sys.modules)").split()
-    assert not {"matplotlib", "duckdb", "dask", "nbdev", "fastcore"} & set(loaded)
+    assert not {"matplotlib", "duckdb", "dask", "numba", "nbdev", "fastcore"} & set(loaded)
 
 
-@pytest.mark.parametrize(("source", "arguments"), [("wheel", []), ("git", ["--dataset", "slump"])])
-def test_the_demo_runs_outside_the_checkout_without_nbdev(source, arguments, tmp_path, load):
-    if arguments:
-        load("slump")
+def installed(source, tmp_path):
+    """Install the package into a folder, from a wheel or from git. Returns the command, and how to run it there."""
     copy, site = tmp_path / "copy", tmp_path / "site"
     shutil.copytree(ROOT / "mlm_mtr", copy / "mlm_mtr", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "setup.py", "settings.ini", "MANIFEST.in", "README.md"):
@@ -52,6 +48,17 @@ def test_the_demo_runs_outside_the_checkout_without_nbdev(source, arguments, tmp
 
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert str(site) in run(sys.executable, "-c", "import mlm_mtr; print(mlm_mtr.__file__)", **outside)
-    printed = run(site / "bin" / "mlm-mtr", "demo", *arguments, **outside)
+    return site / "bin" / "mlm-mtr", outside
+
+
+def test_it_installs_from_git(tmp_path):
+    command, outside = installed("git", tmp_path)
+    assert "suggest" in run(command, "--help", **outside)
+
+
+def test_the_demo_runs_outside_the_checkout_without_nbdev(tmp_path, load):
+    load("slump")
+    command, outside = installed("wheel", tmp_path)
+    printed = run(command, "demo", "--dataset", "slump", **outside)
     assert "Adaptive EMLM" in printed and "ERC-MLM" in printed
     assert next(tmp_path.glob("*.png")).read_bytes().startswith(b"\x89PNG")

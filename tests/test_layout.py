@@ -103,7 +103,7 @@ def notebooks():
 
 
 def test_the_sidebar_lists_every_page():
-    patterns = re.findall(r"[\w/*]+\.ipynb", (NBS / "_quarto.yml").read_text("utf-8"))
+    patterns = re.findall(r"[\w/*\[\]-]+\.ipynb", (NBS / "_quarto.yml").read_text("utf-8"))
     listed = [path for pattern in patterns for path in NBS.glob(pattern)]
     assert sorted(listed) == sorted(notebooks())
 
@@ -116,9 +116,30 @@ def test_no_two_pages_have_one_address():
 def test_every_citation_is_in_the_bibliography():
     cited = set()
     for path in notebooks():
-        for cell in json.loads(path.read_text("utf-8"))["cells"]:
-            if cell["cell_type"] == "markdown":
-                cited.update(re.findall(r"@([a-z]+\d{4}[a-z]?)\b", "".join(cell["source"])))
-    assert cited and cited <= set(
-        re.findall(r"^@\w+\{(\w+),", (NBS / "references.bib").read_text("utf-8"), re.MULTILINE)
-    )
+        cited.update(re.findall(r"@([a-z]+\d{4}[a-z]?)\b", prose(path)))
+    assert cited == set(re.findall(r"^@\w+\{(\w+),", (NBS / "references.bib").read_text("utf-8"), re.MULTILINE))
+
+
+def prose(path):
+    cells = json.loads(path.read_text("utf-8"))["cells"]
+    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    return {"-".join(re.sub(r"[^\w\s.-]", "", heading).lower().split()) for heading in headings}
+
+
+def test_every_link_between_pages_has_its_target():
+    broken = []
+    for path in notebooks():
+        for page, anchor in re.findall(r"\]\(([\w./]+\.ipynb|(?=#))#?([^)]*)\)", prose(path)):
+            target = path.parent / page if page else path
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{path.name}: {page}#{anchor}")
+    assert not broken
+
+
+def test_no_output_is_html():
+    """Quarto would load scripts from the internet for it."""
+    assert not [path.name for path in notebooks() if '"text/html"' in path.read_text("utf-8")]

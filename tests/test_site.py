@@ -1,16 +1,19 @@
 """The site shows stored outputs, so those that are computed from files must be current."""
 
+import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
+from execnb.shell import CaptureShell
 from fastcore.nbio import read_nb
 
 ROOT = Path(__file__).parent.parent
 PAGES = re.search("^PAGES := (.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)[1].split("|")
-RUN = "import sys; from execnb.shell import CaptureShell; CaptureShell().execute(*sys.argv[1:], exc_stop=True)"
 
 
 def computed_text(path):
@@ -18,12 +21,24 @@ def computed_text(path):
     return ["".join(output["data"]["text/markdown"]) for output in outputs if "text/markdown" in output.get("data", {})]
 
 
+def execute(path, fresh):
+    os.chdir(path.parent)
+    CaptureShell().execute(path, fresh, exc_stop=True)
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    """One process for all pages, so that the libraries are imported once."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        yield process
+
+
 @pytest.mark.parametrize("page", PAGES)
-def test_stored_tables_are_current(page, load, tmp_path):
+def test_stored_tables_are_current(page, kernel, load, tmp_path):
     for name in ["motorcycle", "auto_mpg", "housing", "concrete", "forestfires"] if "dias" in page else []:
         load(name)
     (path,) = (path for path in (ROOT / "nbs").rglob(f"{page}.ipynb") if ".ipynb_checkpoints" not in path.parts)
-    subprocess.run([sys.executable, "-c", RUN, path, tmp_path / "fresh.ipynb"], cwd=path.parent, check=True)
+    kernel.submit(execute, path, tmp_path / "fresh.ipynb").result()
     assert computed_text(path) == computed_text(tmp_path / "fresh.ipynb") != [], "Run 'make pages'."
 
 
