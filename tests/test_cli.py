@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 import time
@@ -297,9 +298,7 @@ def test_the_time_is_an_input_unless_it_is_dropped(run):
 
 
 def test_the_demo_draws_both_pictures(run, tmp_path, monkeypatch):
-    name, *tables = demo.digits()
-    monkeypatch.setattr(demo, "digits", lambda: demo.Task(name, *(table[:30] for table in tables)))
-    monkeypatch.setattr(demo, "CROP", np.s_[190:210, 300:320])
+    monkeypatch.setattr(demo, "contenders", lambda task: {"Quick EMLM": mlm_mtr.EMLMRegressor(50)})
     status, said = run("demo")
-    assert status == 0 and said.count("Adaptive EMLM") == 2 and "ERC-MLM" in said
+    assert status == 0 and len(re.findall(r"Quick EMLM +0\.\d+", said)) == 2
     assert (tmp_path / "digits.png").read_bytes().startswith(b"\x89PNG")
