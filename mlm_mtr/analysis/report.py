@@ -101,7 +101,8 @@ def _worst_rows(result: Evaluation) -> str:
     tested = result.tested
     true = tested.rows.Y
     predicted = tested.predicted["model"]
-    typical = result.scores["MAE"].where(result.scores["RRMSE"].notna() & (result.scores["MAE"] > 0)).to_numpy()
+    rmse = result.scores["RMSE"]
+    typical = rmse.where(result.scores["RRMSE"].notna() & (rmse > 0)).to_numpy()
     sizes = np.nan_to_num(np.abs(true - predicted) / typical)
     rows = []
     for i in np.argsort(-sizes.max(axis=1), kind="stable")[:WORST]:
@@ -117,7 +118,7 @@ def _worst_rows(result: Evaluation) -> str:
                 "-" if target.binary else " to ".join(amount(end[i, t], typical[t]) for end in tested.interval)
             )
         rows.append(cells)
-    header = [_text(tested.rows.X.index.name or "row"), "target", "true", "predicted", "error / MAE"]
+    header = [_text(tested.rows.X.index.name or "row"), "target", "true", "predicted", "error / RMSE"]
     return _table(header + ["90% interval"] * (tested.interval is not None), rows, "numbers")
 
 # %% ../../nbs/analysis/18_report.ipynb #693a8473

@@ -65,7 +65,7 @@ class Copula:
 
     def joint_tail(self, coverage: float) -> float:
         """The tail whose intervals hold all targets in a share `coverage` of rows."""
-        return float(np.exp(-self.extremes.quantile(np.array(coverage))))
+        return max(SUREST_LEVEL, float(np.exp(-self.extremes.quantile(np.array(coverage)))))
 
 # %% ../../nbs/distribution/10_joint.ipynb #28aa51ee
 LEAST_EIGENVALUE = 0.01
@@ -144,9 +144,12 @@ class Forecast:
     def interval(self, coverage: float, joint: bool) -> Array:
         """Rows × targets × the two ends."""
         tail = (1 - coverage) / 2
-        if joint and sum(isinstance(marginal, Marginal) for marginal in self.marginals) > 1:
-            tail = min(tail, self.copula.joint_tail(coverage))
-        return np.stack([marginal.interval(tail) for marginal in self.marginals], axis=1)
+        single = np.stack([marginal.interval(tail) for marginal in self.marginals], axis=1)
+        if not joint or sum(isinstance(marginal, Marginal) for marginal in self.marginals) < 2:
+            return single
+        tail = min(tail, self.copula.joint_tail(coverage))
+        wide = np.stack([marginal.trimmed().interval(tail) for marginal in self.marginals], axis=1)
+        return np.dstack([np.minimum(single[..., 0], wide[..., 0]), np.maximum(single[..., 1], wide[..., 1])])
 
     def predictions_and_std(self) -> Array:
         """Rows × targets × the prediction and the standard deviation."""

@@ -8,7 +8,7 @@ __all__ = ['GRID_EDGES', 'LEAST_DEPTH', 'HALVINGS', 'THREE_POINTS', 'PREDICTION_
            'out_of_fold_levels', 'learn_marginal']
 
 # %% ../../nbs/distribution/07_marginal.ipynb #bfc643df
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -22,8 +22,8 @@ from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/distribution/07_marginal.ipynb #3584775b
 GRID_EDGES = expit(np.linspace(-12, 12, 121))
-LEAST_DEPTH = 1e-6  # far below one held-out row's share
-HALVINGS = 9  # of the logarithm's range, which gives a depth to within 3%
+LEAST_DEPTH = 1e-12  # 1 less that is still not 1
+HALVINGS = 10  # of the logarithm's range, which gives a depth to within 3%
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,10 @@ class Marginal:
         above = np.minimum(1 - self.at_most(upper), tail)
         return np.hstack([self.quantile(2 * tail - above), upper])
 
+    def trimmed(self) -> "Marginal":
+        """The same, with tails that no single held-out row decides."""
+        return replace(self, calibration=self.calibration.trimmed())
+
     def depth(self, levels: Array) -> Array:
         """The depth of each row's value, given its level."""
         if not self.has_steps:
@@ -118,6 +122,10 @@ class Certain:
     def interval(self, tail: float) -> Array:
         """The value, at both ends."""
         return np.tile(self.values, 2)
+
+    def trimmed(self) -> "Certain":
+        """Itself."""
+        return self
 
     def std(self) -> Array:
         """Zero."""
@@ -259,4 +267,7 @@ def learn_marginal(
     levels[body] = marginal.at_low[body, 0] + marginal.in_body[body, 0] * body_levels
     sizes = marginal.size()
     sizes[body] = (held_out.below + held_out.above)[:, 0] * situation.growth[body]
-    return model, levels, marginal.depth(levels), sizes
+    trimmed = marginal.trimmed()
+    trimmed_levels = levels.copy()
+    trimmed_levels[body] = marginal.at_low[body, 0] + marginal.in_body[body, 0] * trimmed.calibration.level(scores)
+    return model, levels, trimmed.depth(trimmed_levels), sizes
