@@ -10,14 +10,18 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from joblib import parallel_config
 from problems import assert_close, problem
+from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
 from threadpoolctl import threadpool_limits
 
 from mlm_mtr import EMLMRegressor, EnsembleOfChains, MLMRegressor, StackedSingleTarget
+from mlm_mtr.linalg.tiles import Triangle
 from mlm_mtr.solvers import stages
+from mlm_mtr.solvers.fold_iteration import nearest_distances
+from mlm_mtr.solvers.folds import FoldSystems
 
-ROUTES = ["solve_link", "hold_out_by_iteration", "hold_out_in_float32"]
+ROUTES = ["solve_link", "hold_out_by_similar", "hold_out_by_gaps", "hold_out_in_float32"]
 ORDERS = [(2, 0, 1), (2, 1, 0), (0, 1, 2)]
 
 
@@ -52,7 +56,7 @@ def against_float64(model, X, Y, new, **fit):
     ("model", "base", "expected"),
     [
         (EMLMRegressor(), literal.emlm, {"hold_out_in_float32": 3, "solve_link": 5}),
-        (MLMRegressor(), literal.mlm, {"hold_out_in_float32": 6, "hold_out_by_iteration": 2}),
+        (MLMRegressor(), literal.mlm, {"hold_out_in_float32": 6, "hold_out_by_similar": 2}),
     ],
     ids=["EMLM", "MLM"],
 )
@@ -104,6 +108,38 @@ def test_awkward_tables(kind, model):
     assert kind == "close rows" or bool(solved) == (kind != "overlapping folds")
 
 
+def test_a_stack_by_gaps_equals_the_literal_method(monkeypatch):
+    solved = make_large(monkeypatch)
+    monkeypatch.setattr(stages, "gaps_pay", lambda *_: True)
+    X, Y, new = problem(150, inputs=12)
+    splits = list(KFold(10, shuffle=True, random_state=0).split(X))
+    ours = StackedSingleTarget(EMLMRegressor(), cv=splits).fit(X, Y).predict(new)
+    assert_close(ours, literal.scaled(partial(literal.stacked, literal.emlm, splits=splits), X, Y, new), Y)
+    assert solved["hold_out_by_gaps"] == 1
+
+
+def test_folds_of_close_rows_are_not_solved_by_gaps(monkeypatch):
+    monkeypatch.setattr(stages, "gaps_pay", lambda *_: True)
+    X, Y, new = problem(160, inputs=12)
+    X[80:] = X[:80] + 0.01
+    stack = StackedSingleTarget(EMLMRegressor(), cv=GroupKFold(10))
+    assert against_float64(stack, X, Y, new, groups=np.arange(160) % 80) == {"hold_out_in_float32": 2}
+
+
+@pytest.mark.parametrize("tile", [7, 20, 100])
+def test_nearest_distances_equal_brute_force(tile):
+    X, _, _ = problem(60)
+    sizes = [20, 3, 26, 11]
+    D = Triangle.build(len(X), lambda rows, columns: cdist(X[rows], X[columns]), tile)
+    inside, outside = nearest_distances(D, FoldSystems(sizes))
+
+    fold = np.repeat(range(len(sizes)), sizes)
+    same = fold[:, None] == fold
+    distances = cdist(X, X) + np.diag(np.full(len(X), np.inf))
+    np.testing.assert_allclose(inside, np.where(same, distances, np.inf).min(axis=1), rtol=1e-6)
+    np.testing.assert_allclose(outside, np.where(same, np.inf, distances).min(axis=1), rtol=1e-6)
+
+
 def test_a_route_that_is_too_slow_is_not_tried_again(monkeypatch):
     solved = make_large(monkeypatch)
     widths = []
@@ -116,7 +152,7 @@ def test_a_route_that_is_too_slow_is_not_tried_again(monkeypatch):
     X, Y, _ = problem(100)
     EnsembleOfChains(EMLMRegressor(), orders=ORDERS, cv=4, random_state=0).fit(X, Y)
     assert widths == [X.shape[1] + 1]
-    assert solved["hold_out_by_iteration"] == 2
+    assert solved["hold_out_by_similar"] == 2
 
 
 def test_the_routes_are_left_out_when_their_memory_is_lacking(monkeypatch):

@@ -60,8 +60,8 @@ class Triangle:
         return ((i, j, tile) for i, row in enumerate(self.tiles) for j, tile in enumerate(row[:-1]))
 
     def split(self, V: Array) -> list[Array]:
-        """Copies of the parts of V that line up with the tiles, in their precision."""
-        return [np.array(V[span], self.dtype, order="F") for span in self.spans]
+        """Transposed copies of the parts of V that line up with the tiles, in their precision."""
+        return [np.array(V[span].T, self.dtype, order="F") for span in self.spans]
 
     def blas(self, *names: str) -> Any:
         """BLAS routines in the precision of the tiles."""
@@ -71,7 +71,7 @@ class Triangle:
 def symmetric_product(S: Triangle, V: Array) -> Array:
     """S V, where the triangle stands for a symmetric matrix."""
     (gemm,) = S.blas("gemm")
-    parts = [np.array(V[span].T, S.dtype, order="F") for span in S.spans]  # BLAS is faster at Vᵀ S than at S V
+    parts = S.split(V)
     products = [gemm(1.0, part, row[-1]) for row, part in zip(S.tiles, parts, strict=True)]
     for i, j, tile in S.below():
         gemm(1.0, parts[i], tile, 1.0, products[j], overwrite_c=True)
@@ -110,18 +110,21 @@ class Cholesky:
             starts = np.zeros(V.shape[1], np.intp)
         widths = [int(np.searchsorted(starts, span.stop)) for span in self.L.spans]
         busy = [i for i, width in enumerate(widths) if width]
-        whole = self.L.split(V)
-        parts = [part[:, :width] for part, width in zip(whole, widths, strict=True)]
+        parts = self.L.split(V)
 
         for j in busy:
-            trsm(1.0, T[j][j], parts[j], lower=True, overwrite_b=True)
+            begun = slice(widths[j])
+            solved = trsm(1.0, T[j][j], parts[j][begun], side=1, lower=True, trans_a=True, overwrite_b=True)
+            parts[j][begun] = solved
             for i in range(j + 1, len(T)):
-                gemm(-1.0, T[i][j], parts[j], 1.0, parts[i][:, : widths[j]], overwrite_c=True)
+                parts[i][begun] = gemm(-1.0, solved, T[i][j], 1.0, parts[i][begun], trans_b=True, overwrite_c=True)
         for j in reversed(busy):
+            begun = slice(widths[j])
+            rest = parts[j][begun]
             for i in range(j + 1, len(T)):
-                gemm(-1.0, T[i][j], parts[i][:, : widths[j]], 1.0, parts[j], trans_a=True, overwrite_c=True)
-            trsm(1.0, T[j][j], parts[j], lower=True, trans_a=True, overwrite_b=True)
-        return np.concatenate(whole)
+                rest = gemm(-1.0, parts[i][begun], T[i][j], 1.0, rest, overwrite_c=True)
+            parts[j][begun] = trsm(1.0, T[j][j], rest, side=1, lower=True, overwrite_b=True)
+        return np.concatenate([part.T for part in parts])
 
 # %% ../../nbs/linalg/03_tiles.ipynb #732d2998
 def invert_in_place(L: Triangle) -> Triangle:
@@ -150,13 +153,13 @@ class CholeskyInverse:
         parts = self.J.split(V)
         results: list[Array] = []
         for i, row in enumerate(self.J.tiles):  # one row of tiles: its part of J V, then what that adds to Jᵀ J V
-            JV = trmm(1.0, row[i], parts[i], lower=True)
+            JV = trmm(1.0, row[i], parts[i], side=1, lower=True, trans_a=True)
             for j in range(i):
-                gemm(1.0, row[j], parts[j], 1.0, JV, overwrite_c=True)
+                gemm(1.0, parts[j], row[j], 1.0, JV, trans_b=True, overwrite_c=True)
             for j in range(i):
-                gemm(1.0, row[j], JV, 1.0, results[j], trans_a=True, overwrite_c=True)
-            results.append(trmm(1.0, row[i], JV, lower=True, trans_a=True, overwrite_b=True))
-        return np.concatenate(results)
+                gemm(1.0, JV, row[j], 1.0, results[j], overwrite_c=True)
+            results.append(trmm(1.0, row[i], JV, side=1, lower=True, overwrite_b=True))
+        return np.concatenate([result.T for result in results])
 
     def block(self, F: Index) -> Array:
         """Rows and columns F of S⁻¹, for ascending F."""

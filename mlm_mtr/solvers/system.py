@@ -58,7 +58,7 @@ class DistanceInverse(Generic[_Factor]):
 
     def rank_two(self, Z: Array) -> Array:
         """V H Vᵀ Z."""
-        return matmul(matmul(Z.T, self.V), self.VH.T).T
+        return matmul(self.VH, matmul(self.V.T, Z))
 
     def __call__(self, Z: Array) -> Array:
         B = self.rank_two(Z)
