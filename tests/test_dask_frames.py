@@ -69,6 +69,16 @@ def test_rows_that_come_in_another_order_each_time(model):
     assert clone(model).fit(lazy[["a"]], lazy.high).score(lazy[["a"]], lazy.high) > 0.85
 
 
+@pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow"])
+def test_nullable_and_arrow_columns_are_numbers(backend):
+    frame = numeric_frame()
+    lazy = dd.from_pandas(frame.convert_dtypes(dtype_backend=backend), npartitions=2)
+    inputs = list("abcd")
+    spread = EMLMRegressor(10).fit(lazy[inputs], lazy.u).predict(lazy[inputs])
+    local = EMLMRegressor(10).fit(frame[inputs], frame.u).predict(frame[inputs])
+    np.testing.assert_allclose(spread, local)
+
+
 def test_weights_and_gaps_on_a_cluster():
     frame = numeric_frame().assign(weight=np.arange(120) % 4)
     frame.loc[:40, "weight"] = 0

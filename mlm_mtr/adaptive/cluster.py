@@ -32,7 +32,7 @@ from ..data.targets import target_values
 from ..runtime.arrays import Array, Index, blocks
 
 # %% ../../nbs/adaptive/25_cluster.ipynb #a0c6e84e
-SAMPLE_ROWS = 200_000  # their fit takes about a minute
+SAMPLE_ROWS = 200_000  # their fit takes up to a minute
 SAMPLE_CELLS = 8_000_000  # so that the client needs well under 2 GB, and a worker under 1 GB
 FEWEST_SAMPLE_ROWS = 2000  # however wide the table: fewer can't calibrate an interval well
 

@@ -119,7 +119,7 @@ def whole_rows(A: Any) -> Any:
 
 def _frame_as_matrix(frame: Any, name: str) -> Any:
     for column, dtype in frame.dtypes.items():
-        if not pd.api.types.is_numeric_dtype(dtype):
+        if not (pd.api.types.is_numeric_dtype(dtype) or dtype.kind == "b"):  # pandas leaves out Arrow's booleans
             remedy = "Leave it out, or use AdaptiveEMLMRegressor, which accepts labels and dates as inputs."
             raise ValueError(f"Column {column!r} of {name} has the type {dtype}, and must be numeric. {remedy}")
     return mapped(lambda partition: partition.to_numpy(float, na_value=np.nan), frame, frame.columns.shape)
