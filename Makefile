@@ -41,7 +41,7 @@ pages: .venv/has-dev
 	.venv/bin/nbdev-test --save --path-re '$(PAGES)'
 	.venv/bin/nbdev-clean
 
-readme: .venv/has-dev $(QUARTO)
+readme: .venv/has-dev nbs/nbdev.yml $(QUARTO)
 	$(WITH_QUARTO) .venv/bin/nbdev-readme
 
 docs: readme
@@ -74,6 +74,10 @@ accuracy: .venv/has-dev .venv/has-peers
 .venv/has-lab .venv/has-peers: .venv/has-%: .venv/has-package
 	$(PIP) -e '.[$*]'
 	touch $@
+
+# nbdev-readme needs this file, but doesn't write it.
+nbs/nbdev.yml: pyproject.toml | .venv/has-dev
+	.venv/bin/python -c "from nbdev.quarto import refresh_quarto_yml; refresh_quarto_yml()"
 
 .tools/quarto:
 	@command -v micromamba >/dev/null || { echo "The site needs Quarto: install it from quarto.org, or install micromamba."; exit 1; }
