@@ -1,4 +1,6 @@
+import importlib
 import os
+import pkgutil
 import signal
 import sys
 import warnings
@@ -8,11 +10,15 @@ os.environ.setdefault("SCIPY_ARRAY_API", "1")  # or scikit-learn skips its array
 import pytest
 from hypothesis import settings
 
+import mlm_mtr
 from mlm_mtr import datasets
 from mlm_mtr.cli.main import main
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+# Hypothesis draws on the constants of the modules that are loaded. With all of them, the order of tests can't matter.
+for module in pkgutil.walk_packages(mlm_mtr.__path__, "mlm_mtr."):
+    importlib.import_module(module.name)
 
 
 @pytest.fixture(scope="session")

@@ -231,5 +231,5 @@ def test_users_text_stays_text(two_folds, tmp_path):
         assert html.escape(text) in page
     assert not re.search("<script|<b>|<img src|https?:", page + result._repr_html_())
     assert page.count("image/png") == 3 and "Reliability" in page and "not causes" in page
-    worst = (result.predictions - Y).abs().div(result.scores.MAE).drop(columns="flat").max(axis=1).idxmax()
+    worst = (result.predictions - Y).abs().div(result.scores.RMSE).drop(columns="flat").max(axis=1).idxmax()
     assert page.split("The worst rows")[1].split("<tbody><tr><th><bdi>")[1].startswith(html.escape(worst))

@@ -72,7 +72,7 @@ def test_every_route_equals_the_literal_method(model, base, expected, monkeypatc
     assert solved == expected
 
 
-@settings(max_examples=12, deadline=None, derandomize=True, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.generate])
 @given(
     model=st.sampled_from([EMLMRegressor(), EMLMRegressor(scale=False), MLMRegressor()]),
     n=st.integers(60, 200),
@@ -83,6 +83,23 @@ def test_every_route_equals_the_literal_method(model, base, expected, monkeypatc
 def test_any_table_gets_the_answer_of_float64(model, n, inputs, n_folds, seed):
     X, Y, new = problem(n, inputs, seed=seed)
     against_float64(EnsembleOfChains(model, orders=ORDERS[:1], cv=n_folds, random_state=0), X, Y, new)
+
+
+@pytest.mark.parametrize("model", [EMLMRegressor(scale=False), MLMRegressor(scale=False)], ids=repr)
+@pytest.mark.parametrize("offset", [1e3, -1e5])
+def test_unscaled_targets_far_from_zero(model, offset):
+    X, Y, new = problem(150, inputs=8)
+    against_float64(EnsembleOfChains(model, orders=ORDERS, cv=4, random_state=0), X, Y + offset, new)
+
+
+@pytest.mark.parametrize(
+    ("model", "n", "n_folds", "seed"),
+    [(EMLMRegressor(), 183, 5, 72), (EMLMRegressor(scale=False), 179, 5, 0), (MLMRegressor(), 185, 3, 65)],
+    ids=repr,
+)
+def test_two_inputs_which_magnify_errors_from_link_to_link(model, n, n_folds, seed):
+    X, Y, new = problem(n, inputs=2, seed=seed)
+    assert against_float64(EnsembleOfChains(model, orders=ORDERS[:1], cv=n_folds, random_state=0), X, Y, new)
 
 
 @pytest.mark.parametrize("model", [EMLMRegressor(), MLMRegressor()], ids=repr)
@@ -144,7 +161,7 @@ def test_a_route_that_is_too_slow_is_not_tried_again(monkeypatch):
     solved = make_large(monkeypatch)
     widths = []
 
-    def too_slow(shared, points, Z):
+    def too_slow(shared, points, Z, needed):
         widths.append(points.shape[1])
         raise np.linalg.LinAlgError
 

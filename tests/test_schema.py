@@ -125,7 +125,7 @@ KINDS = [st.floats(-1e9, 1e9), st.integers(-9, 9), st.booleans(), st.sampled_fro
 KINDS += [st.dates(), st.times(), st.timedeltas(dt.timedelta(-999), dt.timedelta(999))]
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60)
 @given(st.sampled_from(KINDS).flatmap(lambda cell: st.lists(st.none() | cell, min_size=2, max_size=6)), ZONES)
 def test_a_few_rows_are_read_as_many_are(cells, zone):
     column = pd.Series(cells * 15, name="c")

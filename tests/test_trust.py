@@ -84,7 +84,7 @@ def test_intervals_are_quantiles(model):
         assert model.predict_probability(X[:1], {target: tuple(ends[0, target])}) > 0.8 - 1e-9
 
 
-@settings(max_examples=6, deadline=None, derandomize=True)
+@settings(max_examples=6)
 @given(st.lists(st.floats(0.002, 0.998), min_size=2, max_size=8), st.integers(0, 2**7 - 1))
 def test_quantiles_never_cross_and_keep_their_bounds(model, levels, pattern):
     known = Y[:10] * [1 if pattern >> j & 1 else np.nan for j in range(7)]
