@@ -58,8 +58,7 @@ website:
         contents: models/*.ipynb
       - section: Several targets
         contents: multitarget/*.ipynb
-      - section: The adaptive model
-        contents: adaptive/[0-2]*.ipynb
+      - auto: adaptive/[0-2]*.ipynb
       - section: How far to trust it
         contents: distribution/*.ipynb
       - section: Analysis
@@ -74,7 +73,10 @@ website:
       - section: Files
         contents: io/*.ipynb
       - section: Adaptive models of format 1
-        contents: adaptive/9*.ipynb
+        contents:
+          - adaptive/90_version1_coordinates.ipynb
+          - adaptive/91_version1_experts.ipynb
+          - adaptive/92_version1_model.ipynb
       - section: The command line
         contents: cli/*.ipynb
       - section: Linear algebra
