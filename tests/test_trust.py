@@ -110,6 +110,21 @@ def test_samples_agree_with_every_other_answer(model, known):
     np.testing.assert_allclose(model.predict_probability(rows, limits, known=known), met.mean(axis=1), atol=0.01)
 
 
+@pytest.mark.parametrize("step", [5, 1000])
+def test_a_target_that_is_rounded_to_a_step_gets_the_answers_of_its_count_of_steps(step):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(300, 2))
+    count = np.round(10 + 4 * X[:, 0] + 0.5 * rng.normal(size=300))
+    counted, stepped = fit(X[:200], count[:200]), fit(X[:200], step * count[:200])
+    new = X[200:]
+    assert (stepped.sample_y(new, 20, random_state=0) % step == 0).all()
+    expected = counted.predict_probability(new, {0: (None, 12)})
+    for limit in (12, 12.8):
+        np.testing.assert_allclose(stepped.predict_probability(new, {0: (None, limit * step)}), expected, atol=0.01)
+    each = [stepped.predict_probability(new, {0: (k * step, k * step)}) for k in range(30)]
+    np.testing.assert_allclose(np.sum(each, axis=0), 1, atol=0.01)
+
+
 def test_the_same_seed_gives_the_same_samples(model):
     first, again, other = (model.sample_y(X[:3], 5, random_state=seed) for seed in (0, 0, 1))
     assert (first == again).all() and (first != other).any()

@@ -44,7 +44,7 @@ class Marginal:
     @property
     def has_steps(self) -> bool:
         """Whether single values have a probability of their own."""
-        return self.support.piles_low or self.support.piles_high or self.support.whole
+        return self.support.piles_low or self.support.piles_high or self.support.step > 0
 
     def size(self) -> Array:
         """How wide the body is."""
@@ -245,7 +245,7 @@ def learn_marginal(
     uniform = np.random.default_rng(seed).uniform(size=len(y))
     at_low, at_high = support.in_piles(y)
     body = np.flatnonzero(~(at_low | at_high))
-    residuals = (y + support.whole * (uniform - 0.5) - situation.predicted) / situation.growth
+    residuals = (y + support.step * (uniform - 0.5) - situation.predicted) / situation.growth
 
     clues = all_clues(situation, support, spread)
     is_prediction = np.arange(clues.shape[1]) == 0

@@ -38,7 +38,7 @@ DISTRIBUTION_PARTS = [
     part("marginal", MarginalModel, support="support", spread="spread", point_masses="piles", clue_ramps="ramps",
          errors="errors", calibration="calibration"),
     part("support", Support, lower_bound="low", upper_bound="high", mass_at_lower="piles_low",
-         mass_at_upper="piles_high", whole="whole"),
+         mass_at_upper="piles_high", step="step"),
     part("point_masses", Piles, lower="low", upper="high", has_body="has_body"),
     part("chance", Chance, ramps="ramps", coefficients="coefficients"),
     part("error_model", ErrorModel, unit="unit", coefficients="coefficients"),
