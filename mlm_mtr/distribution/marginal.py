@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['GRID_EDGES', 'LEAST_DEPTH', 'HALVINGS', 'THREE_POINTS', 'PREDICTION_RAMPS', 'CLUE_RAMPS', 'CLUE_SLOPE', 'LEAST_ROOM',
-           'LEAST_ERROR', 'Marginal', 'Certain', 'Situation', 'Piles', 'learn_piles', 'all_clues', 'MarginalModel',
-           'out_of_fold_levels', 'learn_marginal']
+           'LEAST_ERROR', 'Marginal', 'std_on_grid', 'depth', 'Certain', 'Situation', 'Piles', 'learn_piles',
+           'all_clues', 'MarginalModel', 'out_of_fold_levels', 'learn_marginal']
 
 # %% ../../nbs/distribution/07_marginal.ipynb #bfc643df
 from dataclasses import dataclass, replace
@@ -21,11 +21,6 @@ from .smoothing import Ramps
 from ..runtime.arrays import Array, Index
 
 # %% ../../nbs/distribution/07_marginal.ipynb #3584775b
-GRID_EDGES = expit(np.linspace(-12, 12, 121))
-LEAST_DEPTH = 1e-12  # 1 less that is still not 1
-HALVINGS = 10  # of the logarithm's range, which gives a depth to within 3%
-
-
 @dataclass(frozen=True)
 class Marginal:
     """The distribution of one target, in each of some rows. Arrays have a row for each."""
@@ -50,12 +45,13 @@ class Marginal:
         """How wide the body is."""
         return (self.shape.below + self.shape.above)[:, 0]
 
-    def _body_quantile(self, levels: Array) -> Array:
+    def body_quantile(self, levels: Array) -> Array:
+        """The values at `levels` of the body alone."""
         return self.support.snap(self.shape.value(self.calibration.quantile(levels)))
 
     def quantile(self, levels: Array) -> Array:
         """The values at `levels`, which are the same for all rows or have a row for each."""
-        y = self._body_quantile(np.clip((levels - self.at_low) / self.in_body, 0, 1))
+        y = self.body_quantile(np.clip((levels - self.at_low) / self.in_body, 0, 1))
         y = np.where(levels > 1 - self.at_high, self.support.high, y)
         return np.where(levels < self.at_low, self.support.low, y)
 
@@ -80,29 +76,43 @@ class Marginal:
         """The same, with tails that no single held-out row decides."""
         return replace(self, calibration=self.calibration.trimmed())
 
-    def depth(self, levels: Array) -> Array:
-        """The depth of each row's value, given its level."""
-        if not self.has_steps:
-            return np.minimum(levels, 1 - levels)
-        y = self.quantile(levels[:, None])
-        holds = np.full_like(y, LEAST_DEPTH)
-        misses = np.full_like(y, 0.5)
-        for _ in range(HALVINGS):
-            tail = np.sqrt(holds * misses)
-            ends = self.interval(tail)
-            inside = (ends[:, :1] <= y) & (y <= ends[:, 1:])
-            holds = np.where(inside, tail, holds)
-            misses = np.where(inside, misses, tail)
-        return holds[:, 0]
-
     def std(self) -> Array:
         """The standard deviation."""
-        body = self._body_quantile((GRID_EDGES[1:] + GRID_EDGES[:-1]) / 2)
-        bounds = np.nan_to_num([self.support.low, self.support.high], posinf=0, neginf=0)  # open ones have no chance
-        values = np.column_stack([body, np.tile(bounds, (len(body), 1))])
-        chances = np.column_stack([self.in_body * np.diff(GRID_EDGES), self.at_low, self.at_high])
-        mean = np.average(values, axis=1, weights=chances, keepdims=True)
-        return np.sqrt(np.average((values - mean) ** 2, axis=1, weights=chances))
+        return std_on_grid(self)
+
+# %% ../../nbs/distribution/07_marginal.ipynb #0e72f419
+GRID_EDGES = expit(np.linspace(-12, 12, 121))
+
+
+def std_on_grid(marginal: Marginal) -> Array:
+    """The standard deviation of the two point masses and the body's values on the grid."""
+    body = marginal.body_quantile((GRID_EDGES[1:] + GRID_EDGES[:-1]) / 2)
+    support = marginal.support
+    bounds = np.nan_to_num([support.low, support.high], posinf=0, neginf=0)  # open ones have no chance
+    values = np.column_stack([body, np.tile(bounds, (len(body), 1))])
+    chances = np.column_stack([marginal.in_body * np.diff(GRID_EDGES), marginal.at_low, marginal.at_high])
+    mean = np.average(values, axis=1, weights=chances, keepdims=True)
+    return np.sqrt(np.average((values - mean) ** 2, axis=1, weights=chances))
+
+# %% ../../nbs/distribution/07_marginal.ipynb #506ad8f8
+LEAST_DEPTH = 1e-12  # 1 less that is still not 1
+HALVINGS = 10  # of the logarithm's range, which gives a depth to within 3%
+
+
+def depth(marginal: Marginal, levels: Array) -> Array:
+    """The depth of each row's value, given its level."""
+    if not marginal.has_steps:
+        return np.minimum(levels, 1 - levels)
+    y = marginal.quantile(levels[:, None])
+    holds = np.full_like(y, LEAST_DEPTH)
+    misses = np.full_like(y, 0.5)
+    for _ in range(HALVINGS):
+        tail = np.sqrt(holds * misses)
+        ends = marginal.interval(tail)
+        inside = (ends[:, :1] <= y) & (y <= ends[:, 1:])
+        holds = np.where(inside, tail, holds)
+        misses = np.where(inside, misses, tail)
+    return holds[:, 0]
 
 # %% ../../nbs/distribution/07_marginal.ipynb #19e49dbb
 @dataclass(frozen=True)
@@ -270,4 +280,4 @@ def learn_marginal(
     trimmed = marginal.trimmed()
     trimmed_levels = levels.copy()
     trimmed_levels[body] = marginal.at_low[body, 0] + marginal.in_body[body, 0] * trimmed.calibration.level(scores)
-    return model, levels, trimmed.depth(trimmed_levels), sizes
+    return model, levels, depth(trimmed, trimmed_levels), sizes
