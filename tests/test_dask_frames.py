@@ -65,11 +65,11 @@ def test_a_dask_frame_gives_the_same_model(model):
 def test_rows_that_come_in_another_order_each_time(model):
     frame = numeric_frame().assign(high=lambda frame: (frame.a > 0.5).astype(int))
     lazy = dd.from_pandas(frame, npartitions=3)
-    rng = np.random.default_rng(0)
-    lazy = lazy.map_partitions(lambda part: part.sample(frac=1, random_state=rng), meta=frame[:0])
+    rngs = {first: np.random.default_rng(first) for first in lazy.divisions}  # the partitions run in any order
+    lazy = lazy.map_partitions(lambda part: part.sample(frac=1, random_state=rngs[part.index[0]]), meta=frame[:0])
     assert not lazy.compute().index.equals(lazy.compute().index)
     # With inputs and targets out of step, R² would be about 0 and the accuracy about a half.
-    assert clone(model).fit(lazy[["a"]], lazy.high).score(lazy[["a"]], lazy.high) > 0.75
+    assert clone(model).fit(lazy[["a"]], lazy.high).score(lazy[["a"]], lazy.high) > 0.85
 
 
 @pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow"])
