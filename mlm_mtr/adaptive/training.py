@@ -18,7 +18,7 @@ from .examples import Examples, centred_targets, run_job, sample_of
 from .folds import all_splits, enough_splits, implied_time, parts_of
 from .kernels import POWERS
 from .member import Metric, Sample
-from .race import Fold, Trial, depth_of, race, weigh
+from .race import PreparedSplit, Trial, depth_of, race, weigh
 from .recipe import RECIPE, Job, Plan, Shape, plan_jobs, plan_references
 from .weighted import Weighted
 from ..data.splits import Split
@@ -99,7 +99,7 @@ def train(
     folds = []
     for rows, test in splits:
         own_coordinates, own_sample = sample_of(examples, coordinates, rows, M, seed)
-        folds.append(Fold(own_sample, test, own_coordinates(values[test])))
+        folds.append(PreparedSplit(own_sample, test, own_coordinates(values[test])))
 
     shape = Shape(len(Y), len(sample.is_level), Y.shape[1], M, sample.time is not None)
     jobs = plan_jobs(recipe, shape, Y)
